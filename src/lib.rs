@@ -1,0 +1,4 @@
+//! A resource-aware, rack-aware scheduler for Storm-style stream topologies.
+
+pub mod model;
+pub mod placement;

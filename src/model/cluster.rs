@@ -1,0 +1,209 @@
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::{Domain, Node, Owner, Scheduling};
+
+/// Where nodes of unknown rack are shown. It is not a real rack, so rack rules avoid it.
+pub const DEFAULT_RACK: &str = "default-rack";
+
+/// A rack as written, not yet checked.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RackSpec {
+    /// Unique in the cluster.
+    pub name: String,
+    /// Its nodes; it may have none.
+    pub nodes: Vec<Node>,
+}
+
+impl RackSpec {
+    /// A rack with these nodes.
+    pub fn new(name: impl Into<String>, nodes: Vec<Node>) -> Self {
+        Self { name: name.into(), nodes }
+    }
+}
+
+/// A cluster as written, not yet checked.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ClusterSpec {
+    /// Shown in output.
+    pub name: String,
+    /// Cluster-wide policy.
+    pub scheduling: Scheduling,
+    /// Its racks.
+    pub racks: Vec<RackSpec>,
+    /// The owners that differ from the default.
+    pub owners: Vec<Owner>,
+}
+
+impl ClusterSpec {
+    /// A cluster of these racks, with the default policy.
+    pub fn new(name: impl Into<String>, racks: Vec<RackSpec>) -> Self {
+        Self { name: name.into(), racks, ..Self::default() }
+    }
+}
+
+/// A node's position in its cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(u32);
+
+impl NodeId {
+    pub(crate) fn at(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A rack's position in its cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RackId(u32);
+
+impl RackId {
+    pub(crate) fn at(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A rack of a checked cluster.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rack {
+    name: String,
+    nodes: Range<usize>,
+}
+
+impl Rack {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its nodes, in the order written.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = NodeId> + Clone + use<> {
+        self.nodes.clone().map(NodeId::at)
+    }
+
+    /// False for [`DEFAULT_RACK`].
+    pub fn is_real(&self) -> bool {
+        self.name != DEFAULT_RACK
+    }
+}
+
+/// A checked cluster. Its lookups panic on an id taken from another cluster.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cluster {
+    name: String,
+    scheduling: Scheduling,
+    owners: Vec<Owner>,
+    racks: Vec<Rack>,
+    nodes: Vec<Node>,
+    rack_of: Vec<RackId>,
+    node_ids: FxHashMap<String, NodeId>,
+    custom_resources: Vec<String>,
+}
+
+impl Cluster {
+    /// Checks a spec.
+    pub fn new(spec: ClusterSpec) -> Result<Self, std::convert::Infallible> {
+        let (mut racks, mut nodes, mut rack_of) = (Vec::new(), Vec::new(), Vec::new());
+        for rack in spec.racks {
+            let first = nodes.len();
+            nodes.extend(rack.nodes);
+            rack_of.resize(nodes.len(), RackId::at(racks.len()));
+            racks.push(Rack { name: rack.name, nodes: first..nodes.len() });
+        }
+        let node_ids = nodes
+            .iter()
+            .enumerate()
+            .map(|(index, node)| (node.name.clone(), NodeId::at(index)))
+            .collect();
+        let custom: BTreeSet<&String> =
+            nodes.iter().flat_map(|node| node.machine.capacity.custom.keys()).collect();
+        let custom_resources = custom.into_iter().cloned().collect();
+        let ClusterSpec { name, scheduling, owners, .. } = spec;
+        Ok(Self { name, scheduling, owners, racks, nodes, rack_of, node_ids, custom_resources })
+    }
+
+    /// A spec that gives this cluster again, to be edited.
+    pub fn to_spec(&self) -> ClusterSpec {
+        let rack = |rack: &Rack| RackSpec::new(&rack.name, self.nodes[rack.nodes.clone()].to_vec());
+        ClusterSpec {
+            name: self.name.clone(),
+            scheduling: self.scheduling.clone(),
+            racks: self.racks.iter().map(rack).collect(),
+            owners: self.owners.clone(),
+        }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its policy.
+    pub fn scheduling(&self) -> &Scheduling {
+        &self.scheduling
+    }
+
+    /// The owners that it lists.
+    pub fn owners(&self) -> &[Owner] {
+        &self.owners
+    }
+
+    /// Its racks, in the order written.
+    pub fn rack_ids(&self) -> impl ExactSizeIterator<Item = RackId> + Clone + use<> {
+        (0..self.racks.len()).map(RackId::at)
+    }
+
+    /// Its nodes, rack by rack.
+    pub fn node_ids(&self) -> impl ExactSizeIterator<Item = NodeId> + Clone + use<> {
+        (0..self.nodes.len()).map(NodeId::at)
+    }
+
+    /// One rack.
+    pub fn rack(&self, id: RackId) -> &Rack {
+        &self.racks[id.index()]
+    }
+
+    /// One node.
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+
+    /// The rack that a node is in.
+    pub fn rack_of(&self, id: NodeId) -> RackId {
+        self.rack_of[id.index()]
+    }
+
+    /// Finds a node by name.
+    pub fn node_id(&self, name: &str) -> Option<NodeId> {
+        self.node_ids.get(name).copied()
+    }
+
+    /// The names of the custom resources that any node offers, sorted.
+    pub(crate) fn custom_resources(&self) -> &[String] {
+        &self.custom_resources
+    }
+
+    /// The name of the place that a node is in, if it is in one.
+    pub(crate) fn place_of(&self, id: NodeId, domain: &Domain) -> Option<&str> {
+        let node = self.node(id);
+        match domain {
+            Domain::Node => Some(&node.name),
+            Domain::Host => Some(&node.host),
+            Domain::Rack => {
+                Some(self.rack(self.rack_of(id))).filter(|r| r.is_real()).map(Rack::name)
+            }
+            Domain::Label(label) => node.machine.labels.get(label).map(String::as_str),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Upper bounds on input. Each is far above real use, and is checked before memory is spent.
+
+/// The largest amount of any resource: 32 TiB in MB. A full cluster's total still fits an `i64`.
+pub const MAX_AMOUNT: u32 = 33_554_432;
+/// Nodes in a cluster.
+pub const MAX_NODES: usize = 250_000;
+/// Slots on a node.
+pub const MAX_SLOTS_PER_NODE: usize = 4_096;
+/// Distinct custom resources in a cluster, or in a topology.
+pub const MAX_CUSTOM_RESOURCES: usize = 64;
+/// Executors in a topology, and in all the topologies of one run.
+pub const MAX_EXECUTORS: u32 = 5_000_000;
+/// Components in a topology.
+pub const MAX_COMPONENTS: usize = 20_000;
+/// Streams in a topology.
+pub const MAX_STREAMS: usize = 200_000;
+/// Tuples a second on one stream.
+pub const MAX_RATE: f64 = 1e15;
+/// Bytes in a name.
+pub const MAX_NAME_BYTES: usize = 255;

@@ -1,0 +1,27 @@
+//! What is scheduled and where: resources, topologies, racks and nodes, placements.
+//!
+//! A [`Topology`] or [`Cluster`] is valid by construction. Each is made from a plain `*Spec`,
+//! and refuses it with every mistake that it holds.
+
+mod amount;
+mod cluster;
+mod component;
+mod keywords;
+pub mod limits;
+mod node;
+mod placement;
+mod policy;
+mod resources;
+mod rules;
+mod topology;
+
+pub use amount::Amount;
+pub use cluster::{Cluster, ClusterSpec, DEFAULT_RACK, NodeId, Rack, RackId, RackSpec};
+pub use component::{Component, Grouping, Request, Role, SharedMemory, Stream};
+pub(crate) use keywords::{Keyword, keywords};
+pub use node::{FIRST_PORT, Machine, Node, NodeState};
+pub use placement::{Placement, Status, TopologyPlacement, Worker};
+pub use policy::{ExecutorOrder, Owner, RackOrder, Scheduling, StrategyChoice, StrategyName};
+pub use resources::Resources;
+pub use rules::{Domain, NodeFilter, Rules, Spread};
+pub use topology::{ACKER, Ackers, ComponentId, Topology, TopologySpec};

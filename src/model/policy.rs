@@ -1,0 +1,91 @@
+use super::{Amount, Resources, keywords};
+
+/// Cluster-wide policy.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Scheduling {
+    /// The least CPU that a worker is charged.
+    pub min_worker_cpu: Amount,
+    /// How to place topologies for which neither their file nor the run says.
+    pub strategy: StrategyChoice,
+}
+
+/// A team that submits topologies.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Owner {
+    /// What topologies give as their `owner`.
+    pub name: String,
+    /// Its claim on the cluster, relative to other owners'.
+    pub weight: f64,
+    /// What it gets before anyone gets more than theirs.
+    pub guarantee: Resources,
+}
+
+impl Owner {
+    /// An owner with weight 1 and no guarantee.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), weight: 1.0, guarantee: Resources::default() }
+    }
+}
+
+/// A strategy and its settings. What is unset is taken from the next, more general, choice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct StrategyChoice {
+    /// The strategy.
+    pub name: Option<StrategyName>,
+    /// For `resource-aware`: the order in which executors are placed.
+    pub executor_order: Option<ExecutorOrder>,
+    /// For `resource-aware` and `round-robin`: how racks and nodes are ranked.
+    pub rack_order: Option<RackOrder>,
+}
+
+impl StrategyChoice {
+    /// This choice, with its gaps filled from `fallback`.
+    pub fn or(self, fallback: Self) -> Self {
+        Self {
+            name: self.name.or(fallback.name),
+            executor_order: self.executor_order.or(fallback.executor_order),
+            rack_order: self.rack_order.or(fallback.rack_order),
+        }
+    }
+}
+
+keywords! {
+    /// A way of placing executors.
+    #[derive(Default)]
+    pub enum StrategyName {
+        /// Keep network cost low, and pack so that everything fits.
+        #[default]
+        Traffic = "traffic",
+        /// Storm's algorithm: first fit over ranked racks and nodes.
+        ResourceAware = "resource-aware",
+        /// Deal executors out over the nodes in turn.
+        RoundRobin = "round-robin",
+    }
+}
+
+keywords! {
+    /// The order in which `resource-aware` takes executors.
+    #[derive(Default)]
+    pub enum ExecutorOrder {
+        /// The best-connected components first, interleaved with their neighbours.
+        #[default]
+        Connections = "connections",
+        /// Each sender followed by its share of the receivers.
+        Proximity = "proximity",
+    }
+}
+
+keywords! {
+    /// How racks, and the nodes in them, are ranked by what they have free.
+    #[derive(Default)]
+    pub enum RackOrder {
+        /// By their share of the resource that they are shortest of.
+        #[default]
+        Scarcest = "scarcest",
+        /// By their mean share over the resources.
+        Average = "average",
+    }
+}

@@ -1,0 +1,164 @@
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+use rustc_hash::FxHashMap;
+
+use super::{Amount, Component, Request, Rules, SharedMemory, StrategyChoice, Stream};
+
+/// The component id of ackers in a placement.
+pub const ACKER: &str = "__acker";
+
+/// How many ackers a topology runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Ackers {
+    /// One in each worker, unless its single executor leaves no heap for one; at least one in all.
+    #[default]
+    OnePerWorker,
+    /// This many, spread over the workers.
+    Count(u32),
+}
+
+/// A topology as written, not yet checked.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TopologySpec {
+    /// Unique in the cluster.
+    pub name: String,
+    /// The team that it is counted against.
+    pub owner: String,
+    /// Lower is more important.
+    pub priority: u32,
+    /// The most heap that one worker holds.
+    pub max_worker_heap_mb: Amount,
+    /// How many ackers it runs.
+    pub ackers: Ackers,
+    /// What each acker needs.
+    pub acker: Request,
+    /// Its spouts and bolts.
+    pub components: Vec<Component>,
+    /// The streams between them. Cycles and repeats are legal.
+    pub streams: Vec<Stream>,
+    /// Regions of memory that components share.
+    pub shared_memory: Vec<SharedMemory>,
+    /// Its constraints and preferences.
+    pub rules: Rules,
+    /// How it wants to be placed.
+    pub strategy: StrategyChoice,
+}
+
+impl TopologySpec {
+    /// A topology with no components yet, and the default for everything else.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            owner: "default".to_owned(),
+            priority: 29,
+            max_worker_heap_mb: Amount::whole(768),
+            ackers: Ackers::default(),
+            acker: Request::default(),
+            components: Vec::new(),
+            streams: Vec::new(),
+            shared_memory: Vec::new(),
+            rules: Rules::default(),
+            strategy: StrategyChoice::default(),
+        }
+    }
+}
+
+/// A component's position in its topology. The ackers come after the last bolt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ComponentId(u32);
+
+impl ComponentId {
+    pub(crate) fn at(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A checked topology.
+#[derive(Clone, Debug)]
+pub struct Topology {
+    spec: TopologySpec,
+    /// Node `i` is component `i`; an edge holds the index of its stream.
+    graph: DiGraph<(), usize>,
+    ids: FxHashMap<String, ComponentId>,
+}
+
+impl Topology {
+    /// Checks a spec.
+    pub fn new(spec: TopologySpec) -> Result<Self, std::convert::Infallible> {
+        let mut graph = DiGraph::with_capacity(spec.components.len(), spec.streams.len());
+        let mut ids = FxHashMap::default();
+        for component in &spec.components {
+            ids.insert(component.id.clone(), ComponentId::at(graph.add_node(()).index()));
+        }
+        for (index, stream) in spec.streams.iter().enumerate() {
+            let [from, to] = [&stream.from, &stream.to].map(|id| NodeIndex::new(ids[id].index()));
+            graph.add_edge(from, to, index);
+        }
+        ids.insert(ACKER.to_owned(), ComponentId::at(spec.components.len()));
+        Ok(Self { spec, graph, ids })
+    }
+
+    /// What it was made from.
+    pub fn spec(&self) -> &TopologySpec {
+        &self.spec
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.spec.name
+    }
+
+    /// Finds a spout, a bolt or [`ACKER`].
+    pub fn component_id(&self, id: &str) -> Option<ComponentId> {
+        self.ids.get(id).copied()
+    }
+
+    /// The id of a spout, of a bolt, or [`ACKER`].
+    pub fn component_name(&self, id: ComponentId) -> &str {
+        self.spec.components.get(id.index()).map_or(ACKER, |component| &component.id)
+    }
+
+    /// Its executors, a stated number of ackers included.
+    pub fn executors(&self) -> u32 {
+        let ackers = match self.spec.ackers {
+            Ackers::OnePerWorker => 0,
+            Ackers::Count(count) => count,
+        };
+        self.spec.components.iter().map(Component::executors).sum::<u32>() + ackers
+    }
+
+    pub(crate) fn graph(&self) -> &DiGraph<(), usize> {
+        &self.graph
+    }
+
+    /// Each stream with its ends and its rate resolved.
+    pub(crate) fn flows(&self) -> impl Iterator<Item = Flow> {
+        self.graph.edge_references().map(|edge| {
+            let stream = &self.spec.streams[*edge.weight()];
+            let (from, to) = (edge.source().index(), edge.target().index());
+            let senders = f64::from(self.spec.components[from].executors());
+            Flow { from, to, grouping: stream.grouping, rate: stream.rate.unwrap_or(senders) }
+        })
+    }
+}
+
+impl PartialEq for Topology {
+    fn eq(&self, other: &Self) -> bool {
+        self.spec == other.spec
+    }
+}
+
+/// A stream between two component indices.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Flow {
+    pub from: usize,
+    pub to: usize,
+    pub grouping: super::Grouping,
+    pub rate: f64,
+}

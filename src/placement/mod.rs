@@ -1,0 +1,1 @@
+//! Where executors go: the slot ledger, ranking, strategies, network cost and the verifier.
