@@ -1,1 +1,14 @@
 //! Where executors go: the slot ledger, ranking, strategies, network cost and the verifier.
+
+mod ackers;
+mod bundle;
+mod charge;
+mod counts;
+mod draft;
+mod misfit;
+mod room;
+mod shape;
+mod sketch;
+mod strategy;
+mod tally;
+mod terms;

@@ -1,0 +1,104 @@
+//! Resources as dense columns, for accounting.
+
+use std::ops::{AddAssign, SubAssign};
+
+use smallvec::SmallVec;
+
+use crate::model::{Amount, Cluster, Machine, Resources};
+
+/// Amounts of everything that a node offers: free, charged or total.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Bundle {
+    pub cpu: Amount,
+    pub memory: Amount,
+    pub slots: i64,
+    /// By column of `Cluster::custom_resources`. Missing columns hold nothing.
+    custom: SmallVec<[Amount; 2]>,
+}
+
+impl Bundle {
+    pub fn new(cpu: Amount, memory: Amount, slots: i64) -> Self {
+        Self { cpu, memory, slots, custom: SmallVec::new() }
+    }
+
+    pub fn offered_by(machine: &Machine, cluster: &Cluster) -> Self {
+        let capacity = &machine.capacity;
+        Self {
+            cpu: capacity.cpu,
+            memory: capacity.memory_mb,
+            slots: machine.ports.len() as i64,
+            custom: cluster.custom_resources().iter().map(|name| capacity.custom(name)).collect(),
+        }
+    }
+
+    pub fn custom(&self, column: usize) -> Amount {
+        self.custom.get(column).copied().unwrap_or_default()
+    }
+
+    pub fn add_custom(&mut self, column: usize, amount: Amount) {
+        if self.custom.len() <= column {
+            self.custom.resize(column + 1, Amount::ZERO);
+        }
+        self.custom[column] += amount;
+    }
+
+    /// Whether there is at least `need` of everything.
+    pub fn covers(&self, need: &Self) -> bool {
+        self.cpu >= need.cpu
+            && self.memory >= need.memory
+            && self.slots >= need.slots
+            && need.custom.iter().enumerate().all(|(column, &amount)| self.custom(column) >= amount)
+    }
+
+    /// The largest fraction of `whole` that this takes of any one resource, slots aside.
+    pub fn dominant_share(&self, whole: &Self) -> f64 {
+        let custom = self.custom.iter().zip(&whole.custom).map(|(own, all)| own.share_of(*all));
+        custom.fold(self.cpu.share_of(whole.cpu).max(self.memory.share_of(whole.memory)), f64::max)
+    }
+
+    /// One of `parts` equal shares, rounded down.
+    pub fn split(&self, parts: u32) -> Self {
+        Self {
+            cpu: self.cpu.split(parts),
+            memory: self.memory.split(parts),
+            slots: self.slots / i64::from(parts.max(1)),
+            custom: self.custom.iter().map(|amount| amount.split(parts)).collect(),
+        }
+    }
+
+    /// The same amounts by name, without the slots.
+    pub fn to_resources(&self, cluster: &Cluster) -> Resources {
+        let names = cluster.custom_resources().iter().cloned();
+        let mut resources = Resources::new(self.cpu, self.memory);
+        resources.custom = names.enumerate().map(|(at, name)| (name, self.custom(at))).collect();
+        resources
+    }
+}
+
+impl PartialEq for Bundle {
+    fn eq(&self, other: &Self) -> bool {
+        self.covers(other) && other.covers(self)
+    }
+}
+
+impl AddAssign<&Self> for Bundle {
+    fn add_assign(&mut self, other: &Self) {
+        self.cpu += other.cpu;
+        self.memory += other.memory;
+        self.slots += other.slots;
+        for (column, &amount) in other.custom.iter().enumerate() {
+            self.add_custom(column, amount);
+        }
+    }
+}
+
+impl SubAssign<&Self> for Bundle {
+    fn sub_assign(&mut self, other: &Self) {
+        self.cpu -= other.cpu;
+        self.memory -= other.memory;
+        self.slots -= other.slots;
+        for (column, &amount) in other.custom.iter().enumerate() {
+            self.add_custom(column, -amount);
+        }
+    }
+}

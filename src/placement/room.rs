@@ -1,0 +1,140 @@
+//! What every node and rack has free: the ledger's arithmetic, without its executor numbers.
+
+use std::sync::Arc;
+
+use super::bundle::Bundle;
+use super::draft::Draft;
+use super::shape::Shape;
+use crate::model::{Cluster, NodeId, NodeState, RackId};
+
+#[derive(Clone, Debug, PartialEq)]
+struct NodeRoom {
+    free: Bundle,
+    state: NodeState,
+    tenants: u32,
+    exclusive_tenants: u32,
+}
+
+/// Free capacity by node, summed by rack and overall. Sums count active nodes only.
+#[derive(Clone, Debug)]
+pub(crate) struct Room {
+    cluster: Arc<Cluster>,
+    nodes: Vec<NodeRoom>,
+    racks: Vec<Bundle>,
+    total: Bundle,
+}
+
+impl Room {
+    /// A cluster on which nothing runs.
+    pub fn new(cluster: Arc<Cluster>) -> Self {
+        let mut room = Self {
+            nodes: Vec::with_capacity(cluster.node_ids().len()),
+            racks: vec![Bundle::default(); cluster.rack_ids().len()],
+            total: Bundle::default(),
+            cluster: Arc::clone(&cluster),
+        };
+        for id in cluster.node_ids() {
+            let state = cluster.node(id).state;
+            let free = Bundle::default();
+            room.nodes.push(NodeRoom { free, state, tenants: 0, exclusive_tenants: 0 });
+            room.change(id, |node| {
+                node.free = Bundle::offered_by(&cluster.node(id).machine, &cluster)
+            });
+        }
+        room
+    }
+
+    /// The same nodes in the same states, with nothing running.
+    pub fn emptied(&self) -> Self {
+        let mut room = Self::new(Arc::clone(&self.cluster));
+        for id in self.cluster.node_ids() {
+            room.set_state(id, self.state(id));
+        }
+        room
+    }
+
+    pub fn cluster(&self) -> &Arc<Cluster> {
+        &self.cluster
+    }
+
+    /// What the node has left, whatever its state.
+    pub fn free(&self, node: NodeId) -> &Bundle {
+        &self.nodes[node.index()].free
+    }
+
+    pub fn free_in_rack(&self, rack: RackId) -> &Bundle {
+        &self.racks[rack.index()]
+    }
+
+    pub fn free_in_all(&self) -> &Bundle {
+        &self.total
+    }
+
+    pub fn state(&self, node: NodeId) -> NodeState {
+        self.nodes[node.index()].state
+    }
+
+    pub fn is_active(&self, node: NodeId) -> bool {
+        self.state(node) == NodeState::Active
+    }
+
+    /// The number of topologies on the node.
+    pub fn tenants(&self, node: NodeId) -> u32 {
+        self.nodes[node.index()].tenants
+    }
+
+    /// Whether a topology that wants its nodes to itself runs there.
+    pub fn is_held_exclusively(&self, node: NodeId) -> bool {
+        self.nodes[node.index()].exclusive_tenants > 0
+    }
+
+    pub fn set_state(&mut self, node: NodeId, state: NodeState) {
+        self.change(node, |node| node.state = state);
+    }
+
+    /// Books everything that one topology takes of a node.
+    pub fn take(&mut self, node: NodeId, shape: &Shape, charge: &Bundle) {
+        self.change(node, |node| {
+            node.free -= charge;
+            node.tenants += 1;
+            node.exclusive_tenants += u32::from(shape.rules().exclusive_nodes);
+        });
+    }
+
+    /// Undoes `take`.
+    pub fn give_back(&mut self, node: NodeId, shape: &Shape, charge: &Bundle) {
+        self.change(node, |node| {
+            node.free += charge;
+            node.tenants -= 1;
+            node.exclusive_tenants -= u32::from(shape.rules().exclusive_nodes);
+        });
+    }
+
+    /// Books a whole draft. The draft is its own undo log: see `release`.
+    pub fn reserve(&mut self, shape: &Shape, draft: &Draft) {
+        for (node, charge) in draft.charges(shape) {
+            self.take(node, shape, &charge);
+        }
+    }
+
+    pub fn release(&mut self, shape: &Shape, draft: &Draft) {
+        for (node, charge) in draft.charges(shape) {
+            self.give_back(node, shape, &charge);
+        }
+    }
+
+    /// Edits a node and keeps the sums in step.
+    fn change(&mut self, id: NodeId, edit: impl FnOnce(&mut NodeRoom)) {
+        let node = &mut self.nodes[id.index()];
+        let rack = &mut self.racks[self.cluster.rack_of(id).index()];
+        if node.state == NodeState::Active {
+            *rack -= &node.free;
+            self.total -= &node.free;
+        }
+        edit(node);
+        if node.state == NodeState::Active {
+            *rack += &node.free;
+            self.total += &node.free;
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! A topology compiled against a cluster: dense indices in place of names.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::model::{
+    Ackers, Amount, Cluster, Component, Domain, Node, NodeFilter, Request, Rules, Topology,
+};
+
+/// A set of interchangeable executors: a component, or the ackers. Indexed like `ComponentId`.
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    /// Executors to place. Ackers that come with each worker are not counted.
+    pub count: u32,
+    pub cpu: Amount,
+    pub heap: Amount,
+    /// Heap and off-heap.
+    pub memory: Amount,
+    /// By column of `Bundle`. What no node offers has a column past the cluster's own.
+    pub custom: SmallVec<[(usize, Amount); 1]>,
+    /// Indices into the topology's shared memory.
+    pub regions: SmallVec<[usize; 1]>,
+    /// The parts that it never shares a worker with, itself perhaps among them.
+    pub incompatible: Vec<usize>,
+    /// Index into `Shape::filters`.
+    pub filter: usize,
+}
+
+/// How much a topology wants a node. Better sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Favour {
+    Favoured,
+    Neutral,
+    Unfavoured,
+}
+
+/// What the engine needs to know about a topology.
+#[derive(Debug)]
+pub(crate) struct Shape {
+    pub topology: Arc<Topology>,
+    /// The components, then the ackers.
+    pub parts: Vec<Part>,
+    /// The distinct node filters of the parts.
+    pub filters: Vec<NodeFilter>,
+    /// The name of each custom column that a part may refer to.
+    pub custom_names: Vec<String>,
+    pub heap_cap: Amount,
+    pub min_cpu: Amount,
+    /// Whether each worker comes with an acker.
+    pub acker_in_each_worker: bool,
+    /// Whether it has a rack rule, and so avoids `default-rack`.
+    pub needs_real_rack: bool,
+    favoured: FxHashSet<String>,
+    unfavoured: FxHashSet<String>,
+}
+
+impl Shape {
+    pub fn new(topology: Arc<Topology>, cluster: &Cluster) -> Self {
+        let spec = topology.spec();
+        let mut shape = Self {
+            topology: Arc::clone(&topology),
+            parts: Vec::with_capacity(spec.components.len() + 1),
+            filters: Vec::new(),
+            custom_names: cluster.custom_resources().to_vec(),
+            heap_cap: spec.max_worker_heap_mb,
+            min_cpu: cluster.scheduling().min_worker_cpu,
+            acker_in_each_worker: spec.ackers == Ackers::OnePerWorker,
+            needs_real_rack: spec.rules.within_one == Some(Domain::Rack)
+                || spec.components.iter().any(has_rack_rule),
+            favoured: spec.rules.favoured_hosts.iter().cloned().collect(),
+            unfavoured: spec.rules.unfavoured_hosts.iter().cloned().collect(),
+        };
+        let mut known_filters = FxHashMap::default();
+        let mut acker_filter = spec.rules.nodes.clone();
+        for component in &spec.components {
+            acker_filter.tolerations.extend(component.nodes.tolerations.iter().cloned());
+            let filter = shape.intern(spec.rules.nodes.and(&component.nodes), &mut known_filters);
+            shape.push_part(component.executors(), &component.request, filter);
+        }
+        let filter = shape.intern(acker_filter, &mut known_filters);
+        shape.push_part(0, &spec.acker, filter);
+        shape.link_parts();
+        let acker = shape.acker();
+        shape.parts[acker].count = shape.ackers_to_place();
+        shape
+    }
+
+    pub fn name(&self) -> &str {
+        self.topology.name()
+    }
+
+    pub fn rules(&self) -> &Rules {
+        &self.topology.spec().rules
+    }
+
+    /// The index of the ackers' part.
+    pub fn acker(&self) -> usize {
+        self.parts.len() - 1
+    }
+
+    pub fn favour(&self, node: &Node) -> Favour {
+        if self.favoured.contains(&node.host) {
+            Favour::Favoured
+        } else if self.unfavoured.contains(&node.host) {
+            Favour::Unfavoured
+        } else {
+            Favour::Neutral
+        }
+    }
+
+    pub fn has_host_preferences(&self) -> bool {
+        !(self.favoured.is_empty() && self.unfavoured.is_empty())
+    }
+
+    fn intern(&mut self, filter: NodeFilter, known: &mut FxHashMap<NodeFilter, usize>) -> usize {
+        *known.entry(filter).or_insert_with_key(|filter| {
+            self.filters.push(filter.clone());
+            self.filters.len() - 1
+        })
+    }
+
+    fn push_part(&mut self, count: u32, request: &Request, filter: usize) {
+        let asked = request.resources.iter().filter(|&(_, &amount)| amount > Amount::ZERO);
+        let custom = asked.map(|(name, &amount)| (self.custom_column(name), amount)).collect();
+        self.parts.push(Part {
+            count,
+            cpu: request.cpu,
+            heap: request.heap_mb,
+            memory: request.heap_mb + request.off_heap_mb,
+            custom,
+            regions: SmallVec::new(),
+            incompatible: Vec::new(),
+            filter,
+        });
+    }
+
+    fn custom_column(&mut self, name: &str) -> usize {
+        self.custom_names.iter().position(|known| known == name).unwrap_or_else(|| {
+            self.custom_names.push(name.to_owned());
+            self.custom_names.len() - 1
+        })
+    }
+
+    /// Resolves the names in shared memory and incompatible pairs.
+    fn link_parts(&mut self) {
+        let index = |id: &String| self.topology.component_id(id).map(|id| id.index());
+        let spec = self.topology.spec();
+        for (region, shared) in spec.shared_memory.iter().enumerate() {
+            for part in shared.components.iter().filter_map(index) {
+                if self.parts[part].regions.last() != Some(&region) {
+                    self.parts[part].regions.push(region);
+                }
+            }
+        }
+        for (a, b) in spec.rules.incompatible.iter().filter_map(|(a, b)| index(a).zip(index(b))) {
+            self.parts[a].incompatible.push(b);
+            self.parts[b].incompatible.push(a);
+        }
+        for part in &mut self.parts {
+            part.incompatible.sort_unstable();
+            part.incompatible.dedup();
+        }
+    }
+
+    /// The stated ackers; or the one that needs a worker of its own when no executor leaves room.
+    fn ackers_to_place(&self) -> u32 {
+        match self.topology.spec().ackers {
+            Ackers::Count(count) => count,
+            Ackers::OnePerWorker => {
+                u32::from(!(0..self.acker()).any(|part| self.gets_acker(&self.load_alone(part))))
+            }
+        }
+    }
+}
+
+fn has_rack_rule(component: &Component) -> bool {
+    component.max_per_rack.is_some()
+        || component.spread.iter().any(|spread| spread.required && spread.over == Domain::Rack)
+}

@@ -1,0 +1,12 @@
+//! The ways of choosing where executors go.
+
+use super::sketch::Sketch;
+
+/// Chooses workers for executors. The sketch decides what fits, so every constraint holds under
+/// every strategy.
+pub(crate) trait Strategy: Sync {
+    /// Places as many as it can of the executors that the sketch has left, without backtracking.
+    ///
+    /// The sketch may already hold workers, some of them sealed.
+    fn fill(&self, sketch: &mut Sketch<'_>);
+}

@@ -1,0 +1,82 @@
+//! Counts executors against quotas while a topology is being placed.
+
+use rustc_hash::FxHashMap;
+
+use super::misfit::Misfit;
+use super::terms::Terms;
+use crate::model::{Cluster, Domain, NodeId};
+
+/// A quota and one place of its domain.
+type Cell<'a> = (usize, &'a str);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Tally<'a> {
+    terms: &'a Terms,
+    cluster: &'a Cluster,
+    held: FxHashMap<Cell<'a>, u32>,
+    /// By quota: the places that hold more than `each`.
+    extras_used: Vec<u32>,
+    /// Set when this tally sees only a piece of the topology: what that piece held at the start.
+    ceilings: Option<FxHashMap<Cell<'a>, u32>>,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(terms: &'a Terms, cluster: &'a Cluster) -> Self {
+        let extras_used = vec![0; terms.quotas.len()];
+        Self { terms, cluster, held: FxHashMap::default(), extras_used, ceilings: None }
+    }
+
+    /// From now on no place that other pieces of the topology may share gains executors.
+    pub fn freeze(&mut self) {
+        self.ceilings = Some(self.held.clone());
+    }
+
+    #[inline]
+    pub fn check(&self, node: NodeId, part: usize, count: u32) -> Result<(), Misfit> {
+        for &quota in self.terms.quotas_of(part) {
+            let cell = self.cell(quota, node).ok_or(Misfit::NoPlace { quota })?;
+            let held = self.held.get(&cell).copied().unwrap_or(0);
+            if held.saturating_add(count) > self.most(cell, held) {
+                return Err(Misfit::Quota { quota });
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn add(&mut self, node: NodeId, part: usize, count: u32) {
+        self.change(node, part, |held| held + count);
+    }
+
+    #[inline]
+    pub fn remove(&mut self, node: NodeId, part: usize, count: u32) {
+        self.change(node, part, |held| held - count);
+    }
+
+    fn most(&self, cell: Cell<'a>, held: u32) -> u32 {
+        let quota = &self.terms.quotas[cell.0];
+        let shared = quota.domain != Domain::Node || quota.extras > 0;
+        if let Some(ceilings) = self.ceilings.as_ref().filter(|_| shared) {
+            return ceilings.get(&cell).copied().unwrap_or(0);
+        }
+        let others = self.extras_used[cell.0] - u32::from(held > quota.each);
+        quota.each.saturating_add(u32::from(others < quota.extras))
+    }
+
+    #[inline]
+    fn change(&mut self, node: NodeId, part: usize, update: impl Fn(u32) -> u32) {
+        for &quota in self.terms.quotas_of(part) {
+            if let Some(cell) = self.cell(quota, node) {
+                let each = self.terms.quotas[quota].each;
+                let held = self.held.entry(cell).or_default();
+                self.extras_used[quota] -= u32::from(*held > each);
+                *held = update(*held);
+                self.extras_used[quota] += u32::from(*held > each);
+            }
+        }
+    }
+
+    fn cell(&self, quota: usize, node: NodeId) -> Option<Cell<'a>> {
+        Some((quota, self.cluster.place_of(node, &self.terms.quotas[quota].domain)?))
+    }
+}

@@ -1,0 +1,188 @@
+//! The rules in force for one attempt at placing a topology.
+//!
+//! Some rules depend on the cluster as it is (a spread needs the number of places), on a choice
+//! (which rack to stay within) or on how much a preference has had to give way.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::draft::Draft;
+use super::misfit::Misfit;
+use super::room::Room;
+use super::shape::Shape;
+use crate::model::{Domain, NodeId};
+
+/// The key of a topology file that a quota comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum QuotaSource {
+    MaxPerNode,
+    MaxPerRack,
+    Spread,
+    PreferredSpread,
+}
+
+/// A bound on one part's executors in each place of a domain.
+#[derive(Clone, Debug)]
+pub(crate) struct Quota {
+    pub part: usize,
+    pub domain: Domain,
+    pub source: QuotaSource,
+    /// What any place may hold.
+    pub each: u32,
+    /// How many places may hold one more.
+    pub extras: u32,
+}
+
+/// How far preferred spreads give way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Leniency {
+    Even,
+    /// A place may hold this many percent above its even share, and at least one more.
+    Above(u32),
+    Ignored,
+}
+
+impl Leniency {
+    /// The steps worth trying for this topology, strictest first.
+    pub fn ladder(shape: &Shape) -> &'static [Self] {
+        let components = &shape.topology.spec().components;
+        if components.iter().flat_map(|component| &component.spread).all(|spread| spread.required) {
+            return &[Self::Ignored];
+        }
+        &[Self::Even, Self::Above(0), Self::Above(25), Self::Above(100), Self::Ignored]
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Terms {
+    /// The place that a `within_one` topology stays in.
+    pub within: Option<String>,
+    pub quotas: Vec<Quota>,
+    /// Indices into `quotas`, by part.
+    by_part: Vec<SmallVec<[usize; 1]>>,
+}
+
+impl Terms {
+    /// With no `within`, a `within_one` topology may use any node that is in some place.
+    pub fn new(shape: &Shape, room: &Room, within: Option<&str>, leniency: Leniency) -> Self {
+        let mut terms = Self {
+            within: within.map(str::to_owned),
+            quotas: Vec::new(),
+            by_part: vec![SmallVec::new(); shape.parts.len()],
+        };
+        let mut places: FxHashMap<(usize, &Domain), u32> = FxHashMap::default();
+        for (part, component) in shape.topology.spec().components.iter().enumerate() {
+            let caps = [
+                (component.max_per_node, Domain::Node, QuotaSource::MaxPerNode),
+                (component.max_per_rack, Domain::Rack, QuotaSource::MaxPerRack),
+            ];
+            for (cap, domain, source) in caps {
+                if let Some(each) = cap {
+                    terms.push(Quota { part, domain, source, each, extras: 0 });
+                }
+            }
+            for spread in &component.spread {
+                let filter = shape.parts[part].filter;
+                let places = *places
+                    .entry((filter, &spread.over))
+                    .or_insert_with(|| terms.count_places(shape, room, filter, &spread.over));
+                let count = shape.parts[part].count;
+                let (each, extras) =
+                    count.checked_div(places).map_or((count, 0), |each| (each, count % places));
+                let domain = spread.over.clone();
+                let even = Quota { part, domain, source: QuotaSource::Spread, each, extras };
+                if spread.required {
+                    terms.push(even);
+                } else if let Some(preferred) = even.preferred(leniency) {
+                    terms.push(preferred);
+                }
+            }
+        }
+        terms
+    }
+
+    /// The strictest terms that `draft` meets, so that changing it gives up no preference.
+    pub fn keeping(shape: &Shape, room: &Room, draft: &Draft) -> Self {
+        let cluster = room.cluster();
+        let within = shape.rules().within_one.as_ref().zip(draft.workers().first());
+        let within = within.and_then(|(domain, worker)| cluster.place_of(worker.node, domain));
+        let mut terms = Self::new(shape, room, within, Leniency::Even);
+        let quotas = std::mem::take(&mut terms.quotas);
+        terms.by_part.iter_mut().for_each(SmallVec::clear);
+        for quota in quotas.into_iter().filter_map(|quota| quota.widened_to(draft, room)) {
+            terms.push(quota);
+        }
+        terms
+    }
+
+    pub fn quotas_of(&self, part: usize) -> &[usize] {
+        &self.by_part[part]
+    }
+
+    /// Why the topology may not use a node whatever runs there, if it may not.
+    pub fn bars(&self, shape: &Shape, room: &Room, node: NodeId) -> Option<Misfit> {
+        let cluster = room.cluster();
+        if !room.is_active(node) {
+            return Some(Misfit::State(room.state(node)));
+        }
+        if shape.needs_real_rack && !cluster.rack(cluster.rack_of(node)).is_real() {
+            return Some(Misfit::NoRack);
+        }
+        (!self.encloses(shape, room, node)).then_some(Misfit::Outside)
+    }
+
+    fn encloses(&self, shape: &Shape, room: &Room, node: NodeId) -> bool {
+        shape.rules().within_one.as_ref().is_none_or(|domain| {
+            let place = room.cluster().place_of(node, domain);
+            place.is_some_and(|place| self.within.as_deref().is_none_or(|within| within == place))
+        })
+    }
+
+    fn push(&mut self, quota: Quota) {
+        self.by_part[quota.part].push(self.quotas.len());
+        self.quotas.push(quota);
+    }
+
+    fn count_places(&self, shape: &Shape, room: &Room, filter: usize, domain: &Domain) -> u32 {
+        let cluster = room.cluster();
+        let usable = cluster.node_ids().filter(|&node| {
+            self.bars(shape, room, node).is_none()
+                && shape.filters[filter].allows(&cluster.node(node).machine)
+        });
+        let places: FxHashSet<&str> = usable.filter_map(|n| cluster.place_of(n, domain)).collect();
+        places.len() as u32
+    }
+}
+
+impl Quota {
+    fn preferred(self, leniency: Leniency) -> Option<Self> {
+        let source = QuotaSource::PreferredSpread;
+        match leniency {
+            Leniency::Even => Some(Self { source, ..self }),
+            Leniency::Above(percent) => {
+                let each = self.each + 1 + ((self.each + 1) * percent).div_ceil(100);
+                Some(Self { source, each, extras: 0, ..self })
+            }
+            Leniency::Ignored => None,
+        }
+    }
+
+    /// A preference loosened just enough for `draft` to meet it, or `None` if it cannot be.
+    fn widened_to(self, draft: &Draft, room: &Room) -> Option<Self> {
+        if self.source != QuotaSource::PreferredSpread {
+            return Some(self);
+        }
+        let mut held: FxHashMap<&str, u32> = FxHashMap::default();
+        for worker in draft.workers() {
+            let count = worker.counts.of(self.part);
+            if count > 0 {
+                *held.entry(room.cluster().place_of(worker.node, &self.domain)?).or_default() +=
+                    count;
+            }
+        }
+        let most = held.values().copied().max().unwrap_or(0);
+        let fullest = held.values().filter(|&&count| count == most).count() as u32;
+        let met = most <= self.each || (most == self.each + 1 && fullest <= self.extras);
+        Some(if met { self } else { Self { each: most - 1, extras: fullest, ..self } })
+    }
+}
