@@ -5,10 +5,15 @@ mod bundle;
 mod charge;
 mod counts;
 mod draft;
+mod job;
 mod misfit;
+mod placer;
+mod refusal;
 mod room;
 mod shape;
 mod sketch;
 mod strategy;
 mod tally;
 mod terms;
+
+pub use refusal::{Refusal, Verdict};
