@@ -1,6 +1,7 @@
 //! Where executors go: the slot ledger, ranking, strategies, network cost and the verifier.
 
 mod ackers;
+mod audit;
 mod bundle;
 mod charge;
 mod counts;
@@ -17,3 +18,8 @@ mod tally;
 mod terms;
 
 pub use refusal::{Refusal, Verdict};
+
+pub use audit::{
+    Comparison, NetworkCost, Score, Stranded, Summary, TopologyScore, Unevenness, UnmetPreference,
+    Usage, Utilisation, Violation, ViolationKind, Violations, score, unmet_preferences, verify,
+};

@@ -1,0 +1,24 @@
+//! Judges a finished placement: its validity, its unmet preferences and its figures.
+//!
+//! Everything here is recounted from the model. It shares no accounting with the ledger, so a
+//! fault in one cannot hide the same fault in the other.
+
+mod census;
+mod eligibility;
+mod preferences;
+mod rules;
+mod score;
+mod spread;
+mod traffic;
+mod usage;
+mod utilisation;
+mod verify;
+mod violation;
+
+pub use preferences::{UnmetPreference, unmet_preferences};
+pub use score::{Comparison, Score, Summary, TopologyScore, score};
+pub use spread::Unevenness;
+pub use traffic::NetworkCost;
+pub use utilisation::{Stranded, Usage, Utilisation};
+pub use verify::verify;
+pub use violation::{Violation, ViolationKind, Violations};
