@@ -20,6 +20,7 @@ mod terms;
 pub use refusal::{Refusal, Verdict};
 
 pub use audit::{
-    Comparison, NetworkCost, Score, Stranded, Summary, TopologyScore, Unevenness, UnmetPreference,
-    Usage, Utilisation, Violation, ViolationKind, Violations, score, unmet_preferences, verify,
+    Comparison, Figures, NetworkCost, Score, Stranded, Summary, TopologyScore, Unevenness,
+    UnmetPreference, Usage, Utilisation, Violation, ViolationKind, Violations, score,
+    unmet_preferences, verify,
 };

@@ -16,7 +16,7 @@ mod verify;
 mod violation;
 
 pub use preferences::{UnmetPreference, unmet_preferences};
-pub use score::{Comparison, Score, Summary, TopologyScore, score};
+pub use score::{Comparison, Figures, Score, Summary, TopologyScore, score};
 pub use spread::Unevenness;
 pub use traffic::NetworkCost;
 pub use utilisation::{Stranded, Usage, Utilisation};

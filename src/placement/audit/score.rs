@@ -22,12 +22,22 @@ pub struct Score {
     pub summary: Summary,
 }
 
-/// One topology's figures.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+/// How one topology fares.
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct TopologyScore {
     /// The topology's name.
     pub name: String,
+    /// Its size and its network cost.
+    pub figures: Figures,
+    /// The preferences that its workers do not meet.
+    pub unmet_preferences: Vec<UnmetPreference>,
+}
+
+/// One topology's figures.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Figures {
     /// The executors that run. Ackers count only where their number is stated.
     pub executors: u64,
     /// Its workers.
@@ -41,9 +51,6 @@ pub struct TopologyScore {
     /// Its network cost, if it is wholly placed.
     #[serde(flatten)]
     pub network: Option<NetworkCost>,
-    /// The preferences that its workers do not meet.
-    #[serde(skip)]
-    pub unmet_preferences: Vec<UnmetPreference>,
 }
 
 /// The figures of a whole placement.
@@ -74,12 +81,18 @@ pub struct Summary {
 /// Works out a placement's figures. It need not be valid: what does not resolve is left out.
 pub fn score(cluster: &Cluster, topologies: &[Arc<Topology>], placement: &Placement) -> Score {
     let known = by_name(topologies);
-    let score_entry = |entry: &TopologyPlacement| match known.get(entry.name.as_str()) {
-        Some(topology) => {
+    let score_entry = |entry: &TopologyPlacement| {
+        let recount = |topology: &&Topology| {
             let census = Census::new(cluster, topology, &entry.workers);
-            (TopologyScore::new(&census, entry.status), node_loads(&census))
-        }
-        None => (TopologyScore { name: entry.name.clone(), ..Default::default() }, Vec::new()),
+            (
+                Figures::new(&census, entry.status),
+                preferences::in_census(&census),
+                node_loads(&census),
+            )
+        };
+        let (figures, unmet_preferences, loads) =
+            known.get(entry.name.as_str()).map(recount).unwrap_or_default();
+        (TopologyScore { name: entry.name.clone(), figures, unmet_preferences }, loads)
     };
     let (scores, taken): (Vec<_>, Vec<_>) =
         placement.topologies.par_iter().map(score_entry).unzip();
@@ -90,13 +103,15 @@ pub fn score(cluster: &Cluster, topologies: &[Arc<Topology>], placement: &Placem
         loads[node.index()].workers += load.workers;
     }
     let with = |status| placement.topologies.iter().filter(|e| e.status == status).count();
-    let talking = scores.iter().filter_map(|s| Some((s.network?, s.rate)).filter(|_| s.rate > 0.0));
+    let figures = scores.iter().map(|score| score.figures);
+    let talking =
+        figures.clone().filter(|f| f.rate > 0.0).filter_map(|f| Some((f.network?, f.rate)));
     let summary = Summary {
         placed: with(Status::Placed),
         degraded: with(Status::Degraded),
         unplaced: with(Status::Unplaced),
-        executors: scores.iter().map(|score| score.executors).sum(),
-        workers: scores.iter().map(|score| score.workers).sum(),
+        executors: figures.clone().map(|figures| figures.executors).sum(),
+        workers: figures.map(|figures| figures.workers).sum(),
         network: NetworkCost::mean(talking.clone().map(|(network, _)| (network, 1.0))),
         traffic_cost: NetworkCost::mean(talking).cost,
         utilisation: Utilisation::new(cluster, &loads),
@@ -112,7 +127,7 @@ fn node_loads(census: &Census) -> Vec<(NodeId, NodeLoad)> {
         .collect()
 }
 
-impl TopologyScore {
+impl Figures {
     fn new(census: &Census, status: Status) -> Self {
         let Census { cluster, topology, workers, .. } = census;
         let mut components = topology.spec().components.iter().enumerate();
@@ -122,14 +137,12 @@ impl TopologyScore {
         let counted = 0..census.acker() + usize::from(states_ackers);
         let racks = workers.chunk_by(|a, b| cluster.rack_of(a.node) == cluster.rack_of(b.node));
         Self {
-            name: topology.name().to_owned(),
             executors: counted.map(|component| census.executors(component)).sum(),
             workers: workers.len(),
             nodes: census.nodes().count(),
             racks: racks.count(),
             rate: topology.flows().fold(0.0, |sum, flow| sum + flow.rate),
             network: is_whole.then(|| NetworkCost::of(census)),
-            unmet_preferences: preferences::in_census(census),
         }
     }
 }
@@ -165,13 +178,13 @@ impl Score {
         Comparison {
             compared: pairs.len(),
             cost_ratio: ratio(|(_, cost)| cost),
-            traffic_cost_ratio: ratio(|(score, cost)| cost * score.rate),
-            workers_ratio: ratio(|(score, _)| score.workers as f64),
+            traffic_cost_ratio: ratio(|(score, cost)| cost * score.figures.rate),
+            workers_ratio: ratio(|(score, _)| score.figures.workers as f64),
             worst_excess: excesses.reduce(f64::max).unwrap_or(0.0),
         }
     }
 
     fn costed(&self) -> impl Iterator<Item = (&TopologyScore, f64)> {
-        self.topologies.iter().filter_map(|score| Some((score, score.network?.cost)))
+        self.topologies.iter().filter_map(|score| Some((score, score.figures.network?.cost)))
     }
 }
