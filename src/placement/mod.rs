@@ -7,6 +7,7 @@ mod charge;
 mod counts;
 mod draft;
 mod job;
+mod ledger;
 mod misfit;
 mod placer;
 mod refusal;
@@ -24,3 +25,5 @@ pub use audit::{
     UnmetPreference, Usage, Utilisation, Violation, ViolationKind, Violations, score,
     unmet_preferences, verify,
 };
+
+pub use ledger::{Executor, Ledger, LedgerError, Slot, SlotCounts, TopologyId};
