@@ -51,6 +51,15 @@ impl Amount {
         u32::try_from(self.0.max(0) / each.0).unwrap_or(u32::MAX)
     }
 
+    /// How many times `each` must be taken to make up this amount.
+    pub(crate) fn needs(self, each: Self) -> u32 {
+        match self.0 {
+            ..=0 => 0,
+            _ if self <= each => 1,
+            _ => Self(self.0 - 1).holds(each).saturating_add(1),
+        }
+    }
+
     /// One of `parts` equal shares, rounded down.
     pub(crate) fn split(self, parts: u32) -> Self {
         Self(self.0 / i64::from(parts.max(1)))

@@ -56,6 +56,17 @@ impl Bundle {
         custom.fold(self.cpu.share_of(whole.cpu).max(self.memory.share_of(whole.memory)), f64::max)
     }
 
+    /// How many times this fits in `space`, as a fraction.
+    pub fn times_in(&self, space: &Self) -> f64 {
+        let custom = self.custom.iter().enumerate().map(|(at, &need)| (need, space.custom(at)));
+        let needs = [(self.cpu, space.cpu), (self.memory, space.memory)].into_iter().chain(custom);
+        let by_slots =
+            if self.slots > 0 { space.slots as f64 / self.slots as f64 } else { f64::MAX };
+        let times =
+            needs.filter(|&(need, _)| need > Amount::ZERO).map(|(need, has)| has.share_of(need));
+        times.fold(by_slots, f64::min)
+    }
+
     /// One of `parts` equal shares, rounded down.
     pub fn split(&self, parts: u32) -> Self {
         Self {

@@ -137,6 +137,13 @@ impl Shape {
         charge
     }
 
+    /// What one executor of `part` asks for, shared memory aside.
+    pub fn one_executor(&self, part: usize) -> Bundle {
+        let mut request = Bundle::new(self.parts[part].cpu, self.parts[part].memory, 0);
+        self.add_custom(&mut request, part, 1);
+        request
+    }
+
     /// The least that the whole topology can be charged.
     pub fn demand(&self) -> Bundle {
         self.least_charge(self.parts.iter().map(|part| part.count).enumerate())
@@ -156,12 +163,7 @@ impl Shape {
             }
         }
         let usable = self.heap_cap - self.heap_kept_for_acker();
-        let whole = heap.holds(usable);
-        let by_heap = match whole {
-            _ if heap == Amount::ZERO => 0,
-            u32::MAX => 1,
-            _ => whole + u32::from(usable * whole < heap),
-        };
+        let by_heap = heap.needs(usable);
         let rules = self.rules();
         let apart = rules.one_executor_per_worker || rules.one_component_per_worker;
         most.max(alone + by_heap).max(if apart { separate } else { 0 })

@@ -5,10 +5,14 @@ mod audit;
 mod bundle;
 mod charge;
 mod counts;
+mod dice;
 mod draft;
+mod effort;
+mod entrant;
 mod job;
 mod ledger;
 mod misfit;
+mod pack;
 mod placer;
 mod refusal;
 mod room;
@@ -17,6 +21,7 @@ mod sketch;
 mod strategy;
 mod tally;
 mod terms;
+mod traffic;
 
 pub use refusal::{Refusal, Verdict};
 
@@ -27,3 +32,10 @@ pub use audit::{
 };
 
 pub use ledger::{Executor, Ledger, LedgerError, Slot, SlotCounts, TopologyId};
+
+pub(crate) use draft::Draft;
+pub use effort::Effort;
+pub(crate) use effort::improve;
+pub(crate) use entrant::Entrant;
+pub(crate) use pack::pack;
+pub(crate) use traffic::Placed;

@@ -22,6 +22,7 @@ pub(crate) struct Room {
     nodes: Vec<NodeRoom>,
     racks: Vec<Bundle>,
     total: Bundle,
+    typical: Bundle,
 }
 
 impl Room {
@@ -31,6 +32,7 @@ impl Room {
             nodes: Vec::with_capacity(cluster.node_ids().len()),
             racks: vec![Bundle::default(); cluster.rack_ids().len()],
             total: Bundle::default(),
+            typical: Bundle::default(),
             cluster: Arc::clone(&cluster),
         };
         for id in cluster.node_ids() {
@@ -41,6 +43,8 @@ impl Room {
                 node.free = Bundle::offered_by(&cluster.node(id).machine, &cluster)
             });
         }
+        let active = cluster.node_ids().filter(|&id| room.is_active(id)).count();
+        room.typical = room.total.split(active as u32);
         room
     }
 
@@ -68,6 +72,11 @@ impl Room {
 
     pub fn free_in_all(&self) -> &Bundle {
         &self.total
+    }
+
+    /// The mean capacity of the nodes that were active at the start: a yardstick for sizes.
+    pub fn typical_node(&self) -> &Bundle {
+        &self.typical
     }
 
     pub fn state(&self, node: NodeId) -> NodeState {

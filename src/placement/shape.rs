@@ -114,6 +114,19 @@ impl Shape {
         !(self.favoured.is_empty() && self.unfavoured.is_empty())
     }
 
+    /// Whether its rules narrow the nodes that it can use.
+    pub fn is_constrained(&self) -> bool {
+        let capped = |component: &Component| {
+            component.max_per_node.or(component.max_per_rack).is_some()
+                || !component.spread.is_empty()
+        };
+        self.rules().exclusive_nodes
+            || self.rules().within_one.is_some()
+            || !self.favoured.is_empty()
+            || self.filters.iter().any(|filter| !filter.selector.is_empty())
+            || self.topology.spec().components.iter().any(capped)
+    }
+
     fn intern(&mut self, filter: NodeFilter, known: &mut FxHashMap<NodeFilter, usize>) -> usize {
         *known.entry(filter).or_insert_with_key(|filter| {
             self.filters.push(filter.clone());

@@ -140,12 +140,16 @@ impl<'a> Sketch<'a> {
     /// The index of an empty worker on the site, made if need be.
     pub fn vacancy(&mut self, site: usize) -> usize {
         let mut here = self.sites[site].workers.iter().rev().map(|&worker| worker as usize);
-        here.find(|&worker| self.workers[worker].counts.is_empty()).unwrap_or_else(|| {
-            self.sites[site].workers.push(self.workers.len() as u32);
-            let (counts, load, leads) = Default::default();
-            self.workers.push(SketchWorker { site, counts, load, leads, sealed: false });
-            self.workers.len() - 1
-        })
+        here.find(|&worker| self.workers[worker].counts.is_empty())
+            .unwrap_or_else(|| self.open(site))
+    }
+
+    /// Adds an empty worker to the site.
+    pub fn open(&mut self, site: usize) -> usize {
+        self.sites[site].workers.push(self.workers.len() as u32);
+        let (counts, load, leads) = Default::default();
+        self.workers.push(SketchWorker { site, counts, load, leads, sealed: false });
+        self.workers.len() - 1
     }
 
     pub fn sites(&self) -> &[Site] {

@@ -115,6 +115,17 @@ impl Terms {
         terms
     }
 
+    /// Whether `other`, made for the same topology, gives way more on some preference.
+    pub fn is_stricter_than(&self, other: &Self) -> bool {
+        let preferred = |quota: &&Quota| quota.source == QuotaSource::PreferredSpread;
+        self.quotas.iter().filter(preferred).any(|own| {
+            let mut theirs = other.quotas_of(own.part).iter().map(|&at| &other.quotas[at]);
+            !theirs.any(|quota| {
+                quota.domain == own.domain && (quota.each, quota.extras) <= (own.each, own.extras)
+            })
+        })
+    }
+
     pub fn quotas_of(&self, part: usize) -> &[usize] {
         &self.by_part[part]
     }

@@ -1,0 +1,53 @@
+//! A topology together with the strategy that places it.
+
+use std::sync::Arc;
+
+use super::draft::Draft;
+use super::placer;
+use super::refusal::Refusal;
+use super::room::Room;
+use super::shape::Shape;
+use super::strategy::Strategy;
+use super::traffic::{Affinity, Style, Traffic};
+use crate::model::{StrategyChoice, StrategyName};
+
+/// The steps that backtracking may spend on one topology.
+const SEARCH_STEPS: u64 = 200_000;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entrant {
+    pub shape: Arc<Shape>,
+    pub affinity: Affinity,
+    choice: StrategyChoice,
+}
+
+impl Entrant {
+    /// `fallback` fills in what the topology does not say about its strategy.
+    pub fn new(shape: Arc<Shape>, fallback: StrategyChoice) -> Self {
+        let choice = shape.topology.spec().strategy.or(fallback);
+        Self { affinity: Affinity::new(&shape), shape, choice }
+    }
+
+    pub fn seeks_low_traffic(&self) -> bool {
+        self.choice.name.unwrap_or_default() == StrategyName::Traffic
+    }
+
+    /// See `placer::attempt`. Only `traffic` heeds the style.
+    pub fn attempt(&self, room: &Room, style: &Style) -> Option<Draft> {
+        placer::attempt(&self.shape, room, &*self.strategy(style)).map(|draft| self.finish(draft))
+    }
+
+    /// See `placer::insist`.
+    pub fn insist(&self, room: &Room, style: &Style) -> Result<Draft, Refusal> {
+        placer::insist(&self.shape, room, &*self.strategy(style), SEARCH_STEPS)
+            .map(|draft| self.finish(draft))
+    }
+
+    pub fn finish(&self, draft: Draft) -> Draft {
+        if self.seeks_low_traffic() { self.affinity.with_leads(draft) } else { draft }
+    }
+
+    fn strategy(&self, style: &Style) -> Box<dyn Strategy + '_> {
+        Box::new(Traffic { affinity: &self.affinity, style: style.clone() })
+    }
+}

@@ -1,0 +1,23 @@
+//! The `traffic` strategy: builds workers that keep tuples near, then improves them.
+
+mod affinity;
+mod anneal;
+mod board;
+mod construct;
+mod grow;
+mod improve;
+mod lease;
+mod prices;
+mod propose;
+mod pull;
+mod route;
+mod style;
+
+pub(crate) use affinity::Affinity;
+pub(crate) use construct::Traffic;
+pub(crate) use improve::{Pass, Placed, polish, rebuild};
+pub(crate) use style::Style;
+
+pub(crate) fn knob(name: &str, default: f32) -> f32 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}

@@ -1,0 +1,120 @@
+//! The order in which construction visits racks, and the nodes in each.
+
+use tracing::debug;
+
+use crate::model::{NodeId, RackId};
+use crate::placement::bundle::Bundle;
+use crate::placement::shape::Favour;
+use crate::placement::sketch::Sketch;
+
+/// How many of the tightest, and of the roomiest, racks have their nodes looked at.
+const RACKS_INSPECTED: usize = 8;
+/// Nodes needed that differ by less than this share count as the same.
+const SAME_SPAN: f64 = 0.1;
+
+/// The nodes that one sweep over the cluster may use.
+pub(super) struct Route {
+    favour: Favour,
+    margin: f64,
+    racks: Vec<RackId>,
+}
+
+impl Route {
+    pub fn new(sketch: &Sketch<'_>, favour: Favour, margin: f64) -> Self {
+        let room = sketch.room;
+        let own_racks = sketch.sites().iter().map(|site| room.cluster().rack_of(site.node));
+        let mut racks: Vec<RackId> = room.cluster().rack_ids().collect();
+        racks.retain(|&rack| room.free_in_rack(rack).slots > 0);
+        racks.extend(own_racks.filter(|&rack| room.free_in_rack(rack).slots <= 0));
+        racks.sort_unstable();
+        racks.dedup();
+        Self { favour, margin, racks }
+    }
+
+    /// The next rack for `demand`, and whether it should hold all of it.
+    ///
+    /// That is the rack where it spans the fewest nodes, and the tightest of those. If no rack
+    /// holds it, the roomiest takes what it can.
+    pub fn next_rack(&mut self, sketch: &Sketch<'_>, demand: &Bundle) -> Option<(RackId, bool)> {
+        let mut by_room: Vec<(f64, RackId)> =
+            self.racks.iter().map(|&r| (demand.times_in(sketch.room.free_in_rack(r)), r)).collect();
+        by_room.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)));
+        let roomy = &by_room[by_room.partition_point(|&(times, _)| times < 1.0)..];
+        let skipped = RACKS_INSPECTED..roomy.len().saturating_sub(RACKS_INSPECTED);
+        let spans: Vec<(f64, RackId)> = (roomy.iter().enumerate())
+            .filter(|(index, _)| !skipped.contains(index))
+            .filter_map(|(_, &(_, rack))| Some((self.span(sketch, rack, demand)?, rack)))
+            .collect();
+        let fewest = spans.iter().map(|&(span, _)| span).fold(f64::INFINITY, f64::min);
+        let whole = spans.iter().find(|&&(span, _)| span <= fewest * (1.0 + SAME_SPAN));
+        let rack = whole.or(by_room.last())?.1;
+        self.racks.retain(|&other| other != rack);
+        let name = sketch.room.cluster().rack(rack).name();
+        debug!(
+            topology = sketch.shape.name(),
+            rack = name,
+            holds_all = whole.is_some(),
+            "rack chosen"
+        );
+        Some((rack, whole.is_some()))
+    }
+
+    /// A rack's usable nodes, the one that holds the most of `demand` last.
+    pub fn nodes(&self, sketch: &Sketch<'_>, rack: RackId, demand: &Bundle) -> Vec<NodeId> {
+        let mut nodes: Vec<(f64, NodeId)> = self.shares(sketch, rack, demand).collect();
+        nodes.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)));
+        nodes.into_iter().map(|(_, node)| node).collect()
+    }
+
+    /// Takes the smallest of `nodes` that holds all of `demand`, or else the largest.
+    pub fn next_node(
+        &self,
+        sketch: &Sketch<'_>,
+        nodes: &mut Vec<NodeId>,
+        demand: &Bundle,
+    ) -> Option<NodeId> {
+        let too_small = |&node: &NodeId| demand.times_in(sketch.free(node)) < 1.0 + self.margin;
+        if too_small(nodes.last()?) {
+            return nodes.pop();
+        }
+        let smallest = nodes.iter().position(|node| !too_small(node))?;
+        Some(nodes.remove(smallest))
+    }
+
+    /// The number of a rack's nodes that `demand` needs, if it has enough.
+    fn span(&self, sketch: &Sketch<'_>, rack: RackId, demand: &Bundle) -> Option<f64> {
+        let mut shares: Vec<f64> =
+            self.shares(sketch, rack, demand).map(|(share, _)| share).collect();
+        shares.sort_unstable_by(|a, b| b.total_cmp(a));
+        let mut held = 0.0;
+        let needed = shares.iter().position(|share| {
+            held += share;
+            held >= 1.0 + self.margin
+        });
+        // A rack that is only just large enough still beats two racks.
+        let barely = (held >= 1.0).then_some(2 * shares.len() + 1);
+        needed.map(|last| last + 1).or(barely).map(|nodes| nodes as f64)
+    }
+
+    /// Each usable node of a rack, with the share of `demand` that it holds.
+    fn shares(
+        &self,
+        sketch: &Sketch<'_>,
+        rack: RackId,
+        demand: &Bundle,
+    ) -> impl Iterator<Item = (f64, NodeId)> {
+        let (shape, cluster) = (sketch.shape, sketch.room.cluster());
+        let usable = move |&node: &NodeId| {
+            let about = cluster.node(node);
+            (sketch.free(node).slots > 0 || sketch.find_site(node).is_some())
+                && sketch.bars(node).is_none()
+                && shape.favour(about) == self.favour
+                && shape.filters.iter().any(|filter| filter.allows(&about.machine))
+        };
+        cluster
+            .rack(rack)
+            .nodes()
+            .filter(usable)
+            .map(|node| (demand.times_in(sketch.free(node)), node))
+    }
+}

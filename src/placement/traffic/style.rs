@@ -1,0 +1,61 @@
+//! The choices that make one construction differ from another.
+
+use crate::placement::dice::Dice;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Style {
+    /// Use up each node, even if its last worker is a poor one.
+    pub thrifty: bool,
+    /// Put bulky executors first on the nodes, in any rack, where they waste least.
+    pub skim: bool,
+    /// The share of each node's most wanted resource that is left to topologies of the opposite
+    /// bent for as long as other nodes remain.
+    pub holdback: f64,
+    /// Leave a worker's last room empty rather than spend executors that would gain elsewhere.
+    pub trim: bool,
+    /// An executor counts as bulky above this share of a node.
+    pub bulky_above: f64,
+    /// How much more than the least possible charge a node or rack must have free to be trusted
+    /// with all that is left.
+    pub margin: f64,
+    /// Perturbs the worth of each part.
+    pub noise: Option<Dice>,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self {
+            thrifty: false,
+            skim: false,
+            holdback: 0.0,
+            trim: true,
+            bulky_above: 0.4,
+            margin: 0.05,
+            noise: None,
+        }
+    }
+}
+
+impl Style {
+    /// The styles for packing a round, from the one that costs least to those that waste least.
+    pub fn ever_tighter() -> impl Iterator<Item = Self> {
+        let tight =
+            |holdback| Self { thrifty: true, skim: true, trim: false, holdback, ..Self::default() };
+        let gentle = [
+            Self::default(),
+            Self { skim: true, holdback: super::knob("HB", 0.15) as f64, ..Self::default() },
+        ];
+        gentle.into_iter().chain([0.0, 0.15, 0.3, 0.15, 0.5, 0.0].map(tight))
+    }
+
+    /// A variation on this style, for trying again.
+    pub fn varied(&self, mut dice: Dice) -> Self {
+        Self {
+            thrifty: dice.chance(30),
+            trim: dice.chance(60),
+            margin: dice.pick(&[0.0, 0.05, 0.15, 0.4]),
+            noise: Some(dice),
+            ..self.clone()
+        }
+    }
+}
