@@ -2,6 +2,8 @@
 
 mod ackers;
 mod audit;
+mod backtrack;
+mod bounds;
 mod bundle;
 mod charge;
 mod counts;
@@ -17,13 +19,14 @@ mod placer;
 mod refusal;
 mod room;
 mod shape;
+mod shortfall;
 mod sketch;
 mod strategy;
 mod tally;
 mod terms;
 mod traffic;
 
-pub use refusal::{Refusal, Verdict};
+pub use refusal::{Cause, Confinement, NodeGroup, NodeMiss, Obstacle, Refusal, Verdict};
 
 pub use audit::{
     Comparison, Figures, NetworkCost, Score, Stranded, Summary, TopologyScore, Unevenness,

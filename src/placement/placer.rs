@@ -1,31 +1,38 @@
 //! The loop around a strategy: which terms to try, and what to do when it gets stuck.
 
+use super::backtrack::{self, Outcome, Steps};
 use super::draft::Draft;
-use super::job::Job;
+use super::job::{Job, Scope};
 use super::refusal::{Refusal, Verdict};
 use super::room::Room;
 use super::shape::Shape;
+use super::shortfall::Shortfall;
 use super::strategy::Strategy;
 use super::terms::Leniency;
+use crate::model::NodeState;
 
 /// How many of the best places a greedy attempt tries for a `within_one` topology.
 const BEST_PLACES: usize = 6;
 /// How many of the last ones it tries too: they are the roomiest, where the tight ones all fail.
 const LAST_PLACES: usize = 2;
+/// The search of one place gets at least one part in this many of the steps that are left.
+const SCOPES_SHARING_STEPS: usize = 4;
 
 /// Places a topology with the strategy alone. Cheap, and `None` proves nothing.
 pub(crate) fn attempt(shape: &Shape, room: &Room, strategy: &dyn Strategy) -> Option<Draft> {
     Job::new(shape, room).attempt(strategy)
 }
 
-/// Places a topology, or says why not.
+/// Places a topology, searching for up to `budget_steps` if the strategy gets stuck, or says why not.
+///
+/// Telling "can never fit" from "no room now" may take half as many steps again.
 pub(crate) fn insist(
     shape: &Shape,
     room: &Room,
     strategy: &dyn Strategy,
-    _budget_steps: u64,
+    budget_steps: u64,
 ) -> Result<Draft, Refusal> {
-    attempt(shape, room, strategy).ok_or(Refusal { verdict: Verdict::GaveUp })
+    Job::new(shape, room).insist(strategy, budget_steps)
 }
 
 impl Job<'_> {
@@ -47,4 +54,95 @@ impl Job<'_> {
             })
         })
     }
+
+    /// See [`insist`]. The draft includes the running workers.
+    pub fn insist(&self, strategy: &dyn Strategy, budget_steps: u64) -> Result<Draft, Refusal> {
+        self.settle(strategy, budget_steps).map_err(|refusal| {
+            // Where the search could not finish here, it will not with more room to try.
+            let searchable = refusal.verdict != Verdict::GaveUp;
+            self.escalate(refusal, |job| match job.count_out() {
+                None if searchable => job.settle(strategy, budget_steps / 2).err(),
+                counted => counted,
+            })
+        })
+    }
+
+    /// The refusal that counting alone proves, with no search. `None` proves nothing.
+    pub fn disprove(&self) -> Option<Refusal> {
+        Some(self.escalate(self.count_out()?, |job| job.count_out()))
+    }
+
+    /// Places the job in this room, or refuses it for now.
+    fn settle(&self, strategy: &dyn Strategy, budget_steps: u64) -> Result<Draft, Refusal> {
+        if let Some(draft) = self.attempt(strategy) {
+            return Ok(draft);
+        }
+        let open = self.open_scopes()?;
+        let mut steps = Steps::new(budget_steps);
+        let mut verdict = Verdict::NoRoomNow;
+        for (tried, scope) in open.iter().enumerate() {
+            let ways = (open.len() - tried).min(SCOPES_SHARING_STEPS) as u64;
+            let share = steps.left() / ways;
+            match steps.lend(share, |steps| backtrack::search(self, scope, strategy, steps)) {
+                Outcome::Placed(draft) => return Ok(draft),
+                Outcome::Impossible => {}
+                Outcome::OutOfSteps => verdict = Verdict::GaveUp,
+            }
+        }
+        let scope = roomiest(&open, |scope| scope).expect("open_scopes gives at least one");
+        let terms = self.terms_in(scope, Leniency::Ignored);
+        let mut sketch = self.sketch(&terms);
+        strategy.fill(&mut sketch);
+        match backtrack::top_up(&mut sketch, &scope.nodes) {
+            None => Ok(sketch.to_draft()),
+            Some(part) => Err(Refusal::stuck(verdict, sketch, scope, part)),
+        }
+    }
+
+    fn count_out(&self) -> Option<Refusal> {
+        self.open_scopes().err()
+    }
+
+    /// The scopes that counting does not rule out, or the refusal if it rules out all.
+    fn open_scopes(&self) -> Result<Vec<Scope<'_>>, Refusal> {
+        let (mut open, mut closed) = (Vec::new(), Vec::new());
+        for scope in self.scopes() {
+            let terms = self.terms_in(&scope, Leniency::Ignored);
+            match Shortfall::find(self, &mut self.sketch(&terms), &scope.nodes) {
+                Some(shortfall) => closed.push((scope, shortfall)),
+                None => open.push(scope),
+            }
+        }
+        match roomiest(&closed, |(scope, _)| scope).filter(|_| open.is_empty()) {
+            Some((scope, shortfall)) => {
+                let terms = self.terms_in(scope, Leniency::Ignored);
+                Err(Refusal::counted(self.sketch(&terms), scope, shortfall))
+            }
+            None => Ok(open),
+        }
+    }
+
+    /// Makes a refusal final if `refuse` proves it for the cluster at its best too.
+    fn escalate(&self, now: Refusal, refuse: impl Fn(&Job<'_>) -> Option<Refusal>) -> Refusal {
+        let nodes = self.room.cluster().node_ids();
+        let all_active = nodes.clone().all(|node| self.room.is_active(node));
+        let proved = |refusal: &Refusal| refusal.verdict == Verdict::NoRoomNow;
+        if all_active && nodes.clone().all(|node| self.room.tenants(node) == 0) {
+            return if proved(&now) { Refusal { verdict: Verdict::NeverFits, ..now } } else { now };
+        }
+        let prove = |room: &Room| refuse(&Job::new(self.shape, room)).filter(proved);
+        let mut room = self.room.emptied();
+        // A node that comes back is one more place to spread over, which can make things worse.
+        let mut spreads = self.shape.topology.spec().components.iter().flat_map(|c| &c.spread);
+        if !all_active && spreads.any(|spread| spread.required) && prove(&room).is_none() {
+            return now;
+        }
+        nodes.for_each(|node| room.set_state(node, NodeState::Active));
+        prove(&room).map_or(now, |ever| Refusal { verdict: Verdict::NeverFits, ..ever })
+    }
+}
+
+/// The item whose scope comes closest to holding the job: the one worth explaining.
+fn roomiest<'i, 's, T>(items: &'i [T], scope: impl Fn(&T) -> &Scope<'s>) -> Option<&'i T> {
+    items.iter().min_by(|a, b| scope(a).strain.total_cmp(&scope(b).strain))
 }

@@ -183,6 +183,11 @@ impl<'a> Sketch<'a> {
         &mut self.workers[worker].leads
     }
 
+    /// See `Tally::held`.
+    pub fn held(&self, quota: usize, node: NodeId) -> u32 {
+        self.tally.held(quota, node)
+    }
+
     /// See `Tally::freeze`.
     pub fn freeze_quotas(&mut self) {
         self.tally.freeze();

@@ -53,6 +53,11 @@ impl<'a> Tally<'a> {
         self.change(node, part, |held| held - count);
     }
 
+    /// What the node's place holds against a quota.
+    pub fn held(&self, quota: usize, node: NodeId) -> u32 {
+        self.cell(quota, node).and_then(|cell| self.held.get(&cell)).copied().unwrap_or(0)
+    }
+
     fn most(&self, cell: Cell<'a>, held: u32) -> u32 {
         let quota = &self.terms.quotas[cell.0];
         let shared = quota.domain != Domain::Node || quota.extras > 0;

@@ -65,6 +65,17 @@ pub(crate) struct Terms {
 impl Terms {
     /// With no `within`, a `within_one` topology may use any node that is in some place.
     pub fn new(shape: &Shape, room: &Room, within: Option<&str>, leniency: Leniency) -> Self {
+        Self::among(shape, room, within, leniency, room.cluster().node_ids())
+    }
+
+    /// As `new`, for a caller that knows that no usable node is outside `nodes`.
+    pub fn among(
+        shape: &Shape,
+        room: &Room,
+        within: Option<&str>,
+        leniency: Leniency,
+        nodes: impl Iterator<Item = NodeId> + Clone,
+    ) -> Self {
         let mut terms = Self {
             within: within.map(str::to_owned),
             quotas: Vec::new(),
@@ -83,9 +94,9 @@ impl Terms {
             }
             for spread in &component.spread {
                 let filter = shape.parts[part].filter;
-                let places = *places
-                    .entry((filter, &spread.over))
-                    .or_insert_with(|| terms.count_places(shape, room, filter, &spread.over));
+                let places = *places.entry((filter, &spread.over)).or_insert_with(|| {
+                    terms.count_places(shape, room, filter, &spread.over, nodes.clone())
+                });
                 let count = shape.parts[part].count;
                 let (each, extras) =
                     count.checked_div(places).map_or((count, 0), |each| (each, count % places));
@@ -154,9 +165,16 @@ impl Terms {
         self.quotas.push(quota);
     }
 
-    fn count_places(&self, shape: &Shape, room: &Room, filter: usize, domain: &Domain) -> u32 {
+    fn count_places(
+        &self,
+        shape: &Shape,
+        room: &Room,
+        filter: usize,
+        domain: &Domain,
+        nodes: impl Iterator<Item = NodeId>,
+    ) -> u32 {
         let cluster = room.cluster();
-        let usable = cluster.node_ids().filter(|&node| {
+        let usable = nodes.filter(|&node| {
             self.bars(shape, room, node).is_none()
                 && shape.filters[filter].allows(&cluster.node(node).machine)
         });
