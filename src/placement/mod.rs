@@ -16,6 +16,7 @@ mod ledger;
 mod misfit;
 mod pack;
 mod placer;
+pub(crate) mod ranking;
 mod refusal;
 mod room;
 mod shape;

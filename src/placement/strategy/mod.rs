@@ -1,5 +1,12 @@
 //! The ways of choosing where executors go.
 
+mod executor_order;
+mod lineup;
+mod resource_aware;
+mod round_robin;
+
+pub(crate) use self::resource_aware::ResourceAware;
+pub(crate) use self::round_robin::RoundRobin;
 use super::sketch::Sketch;
 
 /// Chooses workers for executors. The sketch decides what fits, so every constraint holds under

@@ -1,0 +1,182 @@
+//! Ranks racks, then the hosts in each, then the nodes on each, by what they have free.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+use super::bundle::Bundle;
+use super::room::Room;
+use super::shape::Favour;
+use super::sketch::Sketch;
+use crate::model::{NodeId, RackId, RackOrder};
+
+/// What a rack, host or node is ranked by. A share is of what it and its siblings have free.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Standing<'a> {
+    pub presence: Presence,
+    /// The resource of which it has the smallest share.
+    pub scarcest: &'a str,
+    pub scarcest_share: f64,
+    pub average_share: f64,
+}
+
+impl fmt::Display for Standing<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.presence.own_executors > 0 {
+            write!(f, "runs {} of its executors; ", self.presence.own_executors)?;
+        }
+        if self.presence.favoured_host {
+            f.write_str("has a favoured host; ")?;
+        }
+        let (scarcest, average) = (100.0 * self.scarcest_share, 100.0 * self.average_share);
+        write!(f, "scarcest share {scarcest:.2}% ({}), average {average:.2}%", self.scarcest)
+    }
+}
+
+/// What draws a topology to a place, whatever is free there. More is better.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Presence {
+    pub own_executors: u32,
+    pub favoured_host: bool,
+}
+
+impl Presence {
+    fn join(&mut self, other: Self) {
+        self.own_executors += other.own_executors;
+        self.favoured_host |= other.favoured_host;
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ranked<'a, T> {
+    pub id: T,
+    pub standing: Standing<'a>,
+}
+
+/// A rack, host or node before it is ranked.
+#[derive(Default)]
+struct Candidate<T> {
+    id: T,
+    free: Bundle,
+    presence: Presence,
+}
+
+/// Ranks a room as one topology sees it. Ties keep the order of the cluster.
+pub(crate) struct Ranker<'a> {
+    room: &'a Room,
+    order: RackOrder,
+    /// The custom columns that count. A rack is none the worse for lacking what nobody asks for.
+    custom: Vec<(usize, &'a str)>,
+    presence: FxHashMap<NodeId, Presence>,
+}
+
+impl<'a> Ranker<'a> {
+    /// For a topology that runs nowhere yet, and asks for no custom resource.
+    pub fn new(room: &'a Room, order: RackOrder) -> Self {
+        Self { room, order, custom: Vec::new(), presence: FxHashMap::default() }
+    }
+
+    pub fn for_sketch(sketch: &Sketch<'a>, order: RackOrder) -> Self {
+        let (shape, cluster) = (sketch.shape, sketch.room.cluster());
+        let mut ranker = Self::new(sketch.room, order);
+        let asked = shape.parts.iter().flat_map(|part| &part.custom);
+        ranker.custom.extend(asked.map(|&(column, _)| (column, &*shape.custom_names[column])));
+        ranker.custom.sort_unstable();
+        ranker.custom.dedup();
+        for worker in sketch.workers() {
+            let node = sketch.sites()[worker.site].node;
+            ranker.presence.entry(node).or_default().own_executors += worker.load.executors;
+        }
+        if shape.has_host_preferences() {
+            let favoured = |&node: &NodeId| shape.favour(cluster.node(node)) == Favour::Favoured;
+            for node in cluster.node_ids().filter(favoured) {
+                ranker.presence.entry(node).or_default().favoured_host = true;
+            }
+        }
+        ranker
+    }
+
+    /// Every rack, best first.
+    pub fn racks(&self) -> Vec<Ranked<'a, RackId>> {
+        let cluster = self.room.cluster();
+        let candidate = |id| {
+            let free = self.room.free_in_rack(id).clone();
+            Candidate { id, free, presence: Presence::default() }
+        };
+        let mut racks: Vec<_> = cluster.rack_ids().map(candidate).collect();
+        for (&node, &presence) in &self.presence {
+            racks[cluster.rack_of(node).index()].presence.join(presence);
+        }
+        self.rank(racks)
+    }
+
+    /// Every node of a rack, best first, a host at a time. Each has the standing of its host.
+    pub fn nodes(&self, rack: RackId) -> Vec<Ranked<'a, NodeId>> {
+        let mut nodes = Vec::new();
+        for Ranked { id: on_host, standing } in self.rank(self.hosts(rack)) {
+            nodes.extend(self.rank(on_host).iter().map(|node| Ranked { id: node.id, standing }));
+        }
+        nodes
+    }
+
+    fn hosts(&self, rack: RackId) -> Vec<Candidate<Vec<Candidate<NodeId>>>> {
+        let cluster = self.room.cluster();
+        let mut hosts: Vec<Candidate<Vec<_>>> = Vec::new();
+        let mut positions = FxHashMap::default();
+        for id in cluster.rack(rack).nodes() {
+            let position = *positions.entry(&cluster.node(id).host).or_insert_with(|| {
+                hosts.push(Candidate::default());
+                hosts.len() - 1
+            });
+            let active = self.room.is_active(id);
+            let free = if active { self.room.free(id).clone() } else { Bundle::default() };
+            let presence = self.presence.get(&id).copied().unwrap_or_default();
+            let host = &mut hosts[position];
+            host.free += &free;
+            host.presence.join(presence);
+            host.id.push(Candidate { id, free, presence });
+        }
+        hosts
+    }
+
+    fn rank<T>(&self, siblings: Vec<Candidate<T>>) -> Vec<Ranked<'a, T>> {
+        let mut all = Bundle::default();
+        siblings.iter().for_each(|sibling| all += &sibling.free);
+        let rate = |one: Candidate<T>| Ranked { standing: self.standing(&one, &all), id: one.id };
+        let mut ranked: Vec<_> = siblings.into_iter().map(rate).collect();
+        ranked.sort_by(|a, b| self.compare(&b.standing, &a.standing));
+        ranked
+    }
+
+    fn standing<T>(&self, candidate: &Candidate<T>, all: &Bundle) -> Standing<'a> {
+        let amounts = self.amounts(&candidate.free).zip(self.amounts(all));
+        let shares = amounts
+            .filter(|&(_, (_, all))| all > 0.0)
+            .map(|((name, free), (_, all))| (name, free.max(0.0) / all));
+        let (sum, count) = shares.clone().fold((0.0, 0), |(sum, n), share| (sum + share.1, n + 1));
+        let (scarcest, scarcest_share) =
+            shares.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or(("cpu", 0.0));
+        let average_share = sum / f64::from(count.max(1));
+        Standing { presence: candidate.presence, scarcest, scarcest_share, average_share }
+    }
+
+    fn amounts(&self, bundle: &Bundle) -> impl Iterator<Item = (&'a str, f64)> + Clone {
+        let basic = [
+            ("cpu", bundle.cpu.to_f64()),
+            ("memory", bundle.memory.to_f64()),
+            ("slots", bundle.slots as f64),
+        ];
+        let custom = self.custom.iter().map(|&(at, name)| (name, bundle.custom(at).to_f64()));
+        basic.into_iter().chain(custom)
+    }
+
+    fn compare(&self, a: &Standing<'_>, b: &Standing<'_>) -> Ordering {
+        let scarcest = a.scarcest_share.total_cmp(&b.scarcest_share);
+        let average = a.average_share.total_cmp(&b.average_share);
+        a.presence.cmp(&b.presence).then(match self.order {
+            RackOrder::Scarcest => scarcest.then(average),
+            RackOrder::Average => average.then(scarcest),
+        })
+    }
+}
