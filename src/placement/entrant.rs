@@ -7,7 +7,7 @@ use super::placer;
 use super::refusal::Refusal;
 use super::room::Room;
 use super::shape::Shape;
-use super::strategy::Strategy;
+use super::strategy::{ResourceAware, RoundRobin, Strategy};
 use super::traffic::{Affinity, Style, Traffic};
 use crate::model::{StrategyChoice, StrategyName};
 
@@ -48,6 +48,14 @@ impl Entrant {
     }
 
     fn strategy(&self, style: &Style) -> Box<dyn Strategy + '_> {
-        Box::new(Traffic { affinity: &self.affinity, style: style.clone() })
+        let executor_order = self.choice.executor_order.unwrap_or_default();
+        let rack_order = self.choice.rack_order.unwrap_or_default();
+        match self.choice.name.unwrap_or_default() {
+            StrategyName::Traffic => {
+                Box::new(Traffic { affinity: &self.affinity, style: style.clone() })
+            }
+            StrategyName::ResourceAware => Box::new(ResourceAware::new(executor_order, rack_order)),
+            StrategyName::RoundRobin => Box::new(RoundRobin::new(rack_order)),
+        }
     }
 }
