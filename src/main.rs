@@ -1,1 +1,5 @@
-fn main() {}
+//! The `rackwise` command.
+
+fn main() -> std::process::ExitCode {
+    rackwise::cli::main()
+}

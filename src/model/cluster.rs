@@ -3,7 +3,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Domain, Node, Owner, Scheduling};
+use super::check::check_cluster;
+use super::{Domain, Invalid, Node, Owner, Scheduling};
 
 /// Where nodes of unknown rack are shown. It is not a real rack, so rack rules avoid it.
 pub const DEFAULT_RACK: &str = "default-rack";
@@ -112,8 +113,9 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Checks a spec.
-    pub fn new(spec: ClusterSpec) -> Result<Self, std::convert::Infallible> {
+    /// Checks a spec, and refuses it with every mistake that it holds.
+    pub fn new(spec: ClusterSpec) -> Result<Self, Invalid> {
+        check_cluster(&spec)?;
         let (mut racks, mut nodes, mut rack_of) = (Vec::new(), Vec::new(), Vec::new());
         for rack in spec.racks {
             let first = nodes.len();

@@ -18,3 +18,11 @@ pub const MAX_STREAMS: usize = 200_000;
 pub const MAX_RATE: f64 = 1e15;
 /// Bytes in a name.
 pub const MAX_NAME_BYTES: usize = 255;
+/// Slots in a cluster.
+pub const MAX_SLOTS: usize = 32_000_000;
+/// Labels, and taints, on a rack or a group of nodes.
+pub const MAX_LABELS: usize = 128;
+/// Hosts that a topology favours, and hosts that it does not.
+pub const MAX_LISTED_HOSTS: usize = 25_000;
+/// An owner's weight.
+pub const MAX_WEIGHT: f64 = 1e9;

@@ -4,24 +4,30 @@
 //! and refuses it with every mistake that it holds.
 
 mod amount;
+mod check;
 mod cluster;
 mod component;
 mod keywords;
 pub mod limits;
+mod mistake;
 mod node;
 mod placement;
 mod policy;
 mod resources;
 mod rules;
+mod spelling;
 mod topology;
 
 pub use amount::Amount;
+pub(crate) use check::{Offer, check_placement, excess, is_control, name_fault, range_fault};
 pub use cluster::{Cluster, ClusterSpec, DEFAULT_RACK, NodeId, Rack, RackId, RackSpec};
 pub use component::{Component, Grouping, Request, Role, SharedMemory, Stream};
 pub(crate) use keywords::{Keyword, keywords};
+pub use mistake::{Fault, Invalid, Location, Mistake, Part};
 pub use node::{FIRST_PORT, Machine, Node, NodeState};
 pub use placement::{Placement, Status, TopologyPlacement, Worker};
 pub use policy::{ExecutorOrder, Owner, RackOrder, Scheduling, StrategyChoice, StrategyName};
 pub use resources::Resources;
 pub use rules::{Domain, NodeFilter, Rules, Spread};
+pub(crate) use spelling::Speller;
 pub use topology::{ACKER, Ackers, ComponentId, Topology, TopologySpec};

@@ -106,6 +106,11 @@ impl Spread {
     pub fn preferred(over: Domain) -> Self {
         Self { over, required: false }
     }
+
+    /// The key that states it in a file.
+    pub(super) fn key(&self) -> &'static str {
+        if self.required { "spread" } else { "prefer_spread" }
+    }
 }
 
 /// The constraints and preferences that a topology states as a whole.
@@ -128,4 +133,11 @@ pub struct Rules {
     pub exclusive_nodes: bool,
     /// All of it runs in one place of this domain, such as one rack.
     pub within_one: Option<Domain>,
+}
+
+impl Rules {
+    /// Both lists of hosts, each with the key that states it in a file.
+    pub(super) fn host_lists(&self) -> [(&'static str, &[String]); 2] {
+        [("favoured_hosts", &self.favoured_hosts), ("unfavoured_hosts", &self.unfavoured_hosts)]
+    }
 }

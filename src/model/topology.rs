@@ -2,7 +2,8 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
-use super::{Amount, Component, Request, Rules, SharedMemory, StrategyChoice, Stream};
+use super::check::check_topology;
+use super::{Amount, Component, Invalid, Request, Rules, SharedMemory, StrategyChoice, Stream};
 
 /// The component id of ackers in a placement.
 pub const ACKER: &str = "__acker";
@@ -89,8 +90,9 @@ pub struct Topology {
 }
 
 impl Topology {
-    /// Checks a spec.
-    pub fn new(spec: TopologySpec) -> Result<Self, std::convert::Infallible> {
+    /// Checks a spec, and refuses it with every mistake that it holds.
+    pub fn new(spec: TopologySpec) -> Result<Self, Invalid> {
+        check_topology(&spec)?;
         let mut graph = DiGraph::with_capacity(spec.components.len(), spec.streams.len());
         let mut ids = FxHashMap::default();
         for component in &spec.components {

@@ -1,0 +1,45 @@
+//! How a command's result becomes the exit status.
+
+use std::process::ExitCode;
+
+use super::output;
+use crate::files::{Report, printable};
+
+pub(super) const HELP: &str = "Exit status: 0 done; 3 done, but some topology is not wholly \
+    placed; 2 bad usage or input; 1 anything else.";
+
+/// How a command that ran to its end turned out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Done = 0,
+    /// The input is wrong, and the command has said how.
+    BadInput = 2,
+    /// Some topology is not wholly placed.
+    Incomplete = 3,
+}
+
+/// A mistake in how a command was called. Like a [`Report`], it gives status 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct Usage(pub String);
+
+/// Prints the error, if there is one.
+pub(super) fn code(result: anyhow::Result<Outcome>) -> ExitCode {
+    let error = match result {
+        Ok(outcome) => return ExitCode::from(outcome as u8),
+        Err(error) => error,
+    };
+    match error.downcast_ref::<Report>() {
+        Some(report) => output::show_report(report),
+        None => {
+            let lines: Vec<_> =
+                format!("{error:#}").lines().map(|line| printable(line, usize::MAX)).collect();
+            output::note(format_args!("error: {}", lines.join("\n")));
+        }
+    }
+    if error.is::<Report>() || error.is::<Usage>() {
+        ExitCode::from(Outcome::BadInput as u8)
+    } else {
+        ExitCode::FAILURE
+    }
+}

@@ -1,0 +1,99 @@
+//! `rackwise validate`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::Outcome;
+use super::arguments::Format;
+use super::output::{self, counted};
+use crate::files::survey::{Content, Surveyed, survey};
+use crate::files::{Kind, Report, printable};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Files, and folders of them. With one cluster among them, topologies are checked against it
+    #[arg(required = true, value_name = "FILE_OR_FOLDER")]
+    paths: Vec<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Verdict<'r> {
+    valid: bool,
+    files: Vec<FileVerdict>,
+    #[serde(flatten)]
+    report: &'r Report,
+}
+
+#[derive(Serialize)]
+struct FileVerdict {
+    file: String,
+    kind: Option<Kind>,
+    valid: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    summary: Option<String>,
+}
+
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+    let (files, report) = survey(&arguments.paths);
+    let files = files.iter().map(FileVerdict::of).collect();
+    let verdict = Verdict { valid: report.errors() == 0, files, report: &report };
+    output::show_report(&report);
+    match arguments.format {
+        Format::Json => output::print_json(&verdict)?,
+        Format::Table => output::print(|out| verdict.write(out))?,
+    }
+    Ok(if verdict.valid { Outcome::Done } else { Outcome::BadInput })
+}
+
+impl Verdict<'_> {
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        for FileVerdict { file, summary, .. } in &self.files {
+            let file = printable(file, usize::MAX);
+            match summary {
+                Some(summary) => writeln!(out, "ok       {file}: {summary}")?,
+                None => writeln!(out, "invalid  {file}")?,
+            }
+        }
+        let files = counted(self.files.len(), "file");
+        let errors = counted(self.report.errors(), "error");
+        writeln!(out, "{files}, {errors}, {}", counted(self.report.warnings(), "warning"))
+    }
+}
+
+impl FileVerdict {
+    fn of(file: &Surveyed) -> Self {
+        Self {
+            file: file.path.to_string_lossy().into_owned(),
+            kind: file.kind,
+            valid: file.content.is_some(),
+            summary: file.content.as_ref().map(summary),
+        }
+    }
+}
+
+fn summary(content: &Content) -> String {
+    match content {
+        Content::Cluster(cluster) => format!(
+            "cluster {}, {} in {}",
+            cluster.name(),
+            counted(cluster.node_ids().len(), "node"),
+            counted(cluster.rack_ids().len(), "rack"),
+        ),
+        Content::Topology(topology) => format!(
+            "topology {}, {} of {}",
+            topology.name(),
+            counted(topology.executors() as usize, "executor"),
+            counted(topology.spec().components.len(), "component"),
+        ),
+        Content::Placement(placement) => format!(
+            "placement, {} of {}",
+            counted(placement.topologies.iter().map(|entry| entry.workers.len()).sum(), "worker"),
+            counted(placement.topologies.len(), "topology"),
+        ),
+    }
+}

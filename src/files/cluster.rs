@@ -1,0 +1,200 @@
+//! The cluster file.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::hosts::read_hosts;
+use super::reader::{Complaint, Document, Table, Value};
+use super::report::printable;
+use super::strategy::read_strategy;
+use super::{Kind, Loaded, Report, Severity};
+use crate::model::limits::{
+    MAX_AMOUNT, MAX_LABELS, MAX_NODES, MAX_SLOTS, MAX_SLOTS_PER_NODE, MAX_WEIGHT,
+};
+use crate::model::{
+    Amount, Cluster, ClusterSpec, DEFAULT_RACK, FIRST_PORT, Fault, Machine, Node, NodeState, Owner,
+    Part, RackSpec, Resources, Scheduling, excess,
+};
+
+pub(super) fn read(document: &Document<'_>) -> Result<Loaded<Cluster>, Report> {
+    Kind::Cluster.expect(document)?;
+    let stem = Path::new(document.name).file_stem().and_then(|stem| stem.to_str());
+    let default_name = printable(stem.unwrap_or("cluster"), 40);
+    document.read(|file| read_spec(file, default_name), |spec, to| to.accept(Cluster::new(spec)))
+}
+
+fn read_spec(file: &mut Table<'_, '_>, default_name: String) -> ClusterSpec {
+    let name = file.get("name", Value::name).unwrap_or(default_name);
+    let scheduling = file.get("scheduling", |value| value.table(read_scheduling));
+    let mut racks = Racks::default();
+    file.each("racks", |table| racks.read_rack(table));
+    file.each("nodes", |table| {
+        let rack = racks.default_rack();
+        racks.read_group(table, rack, &Traits::default());
+    });
+    if racks.groups == 0 {
+        let fix = "add a [[racks.nodes]] table; if there was one, the file was cut off";
+        file.complain(Severity::Error, Complaint::new("the cluster has no nodes", fix));
+    }
+    let mut owners = Vec::new();
+    file.each("owners", |table| {
+        table.becomes(Part::Owner(owners.len()));
+        owners.push(read_owner(table));
+    });
+    ClusterSpec { name, scheduling: scheduling.unwrap_or_default(), racks: racks.racks, owners }
+}
+
+fn read_scheduling(table: &mut Table<'_, '_>) -> Scheduling {
+    Scheduling {
+        min_worker_cpu: table.get("min_worker_cpu", Value::amount).unwrap_or_default(),
+        strategy: read_strategy(table),
+    }
+}
+
+fn read_owner(table: &mut Table<'_, '_>) -> Owner {
+    // A guarantee is a share of the whole cluster, so it may be far above what one node has.
+    let total = |value: &Value<'_, '_>| {
+        value.number(f64::from(MAX_AMOUNT) * MAX_NODES as f64).map(Amount::rounded)
+    };
+    let read_guarantee = |table: &mut Table<'_, '_>| Resources {
+        cpu: table.get("cpu", total).unwrap_or_default(),
+        memory_mb: table.get("memory_mb", total).unwrap_or_default(),
+        custom: table.get("resources", Value::amounts).unwrap_or_default(),
+    };
+    let plain = Owner::new(table.require("name", "\"analytics\"", Value::name).unwrap_or_default());
+    Owner {
+        weight: table.get("weight", |value| value.number(MAX_WEIGHT)).unwrap_or(plain.weight),
+        guarantee: table.get("guarantee", |value| value.table(read_guarantee)).unwrap_or_default(),
+        ..plain
+    }
+}
+
+/// What a rack passes on to its groups.
+#[derive(Clone, Default)]
+struct Traits {
+    labels: BTreeMap<String, String>,
+    taints: BTreeSet<String>,
+    state: NodeState,
+}
+
+impl Traits {
+    /// These traits, with the table's own on top.
+    fn with(&self, table: &mut Table<'_, '_>) -> Self {
+        let mut all = self.clone();
+        let labels = table.get("labels", |value| value.map("labels", MAX_LABELS, Value::name));
+        all.labels.extend(labels.unwrap_or_default());
+        let taints: Option<Vec<_>> = table.get("taints", |value| {
+            value.unless(excess("taints", value.items().len() as u64, MAX_LABELS))?;
+            value.names()
+        });
+        all.taints.extend(taints.unwrap_or_default());
+        all.state = all.state.max(table.get("state", Value::keyword).unwrap_or_default());
+        all
+    }
+}
+
+/// The racks read so far, with the totals that are checked before each group is expanded.
+#[derive(Default)]
+struct Racks {
+    racks: Vec<RackSpec>,
+    default_rack: Option<usize>,
+    groups: usize,
+    nodes: usize,
+    slots: u64,
+}
+
+impl Racks {
+    fn read_rack(&mut self, table: &mut Table<'_, '_>) {
+        let (rack, groups_before) = (self.racks.len(), self.groups);
+        table.becomes(Part::Rack(rack));
+        let name = table.require("name", "\"r01\"", Value::name).unwrap_or_default();
+        self.racks.push(RackSpec::new(name, Vec::new()));
+        let traits = Traits::default().with(table);
+        table.each("nodes", |group| self.read_group(group, rack, &traits));
+        if self.groups == groups_before {
+            let message = format!("rack `{}` has no nodes", self.racks[rack].name);
+            let fix = "add a [[racks.nodes]] table below it, or remove it";
+            table.complain(Severity::Warning, Complaint::new(message, fix));
+        }
+    }
+
+    fn default_rack(&mut self) -> usize {
+        *self.default_rack.get_or_insert_with(|| {
+            self.racks.iter().position(|rack| rack.name == DEFAULT_RACK).unwrap_or_else(|| {
+                self.racks.push(RackSpec::new(DEFAULT_RACK, Vec::new()));
+                self.racks.len() - 1
+            })
+        })
+    }
+
+    fn read_group(&mut self, table: &mut Table<'_, '_>, rack: usize, inherited: &Traits) {
+        self.groups += 1;
+        table.becomes(Part::Node(rack, self.racks[rack].nodes.len()));
+        let hosts = table.require("hosts", "\"n[01-20]\"", |value| {
+            value
+                .unless((value.items().len() == 0).then(|| Fault::Empty { key: "hosts".into() }))?;
+            read_hosts(value, "nodes", self.nodes, MAX_NODES)
+        });
+        let hosts = hosts.unwrap_or_default();
+        self.nodes += hosts.len();
+        let instance = table.get("instance", Value::name);
+        let capacity = Resources {
+            cpu: table.require("cpu", "3200", Value::amount).unwrap_or_default(),
+            memory_mb: table.require("memory_mb", "\"128 GiB\"", Value::amount).unwrap_or_default(),
+            custom: table.get("resources", Value::amounts).unwrap_or_default(),
+        };
+        let ports = self.read_ports(table, hosts.len()).unwrap_or_default();
+        let Traits { labels, taints, state } = inherited.with(table);
+        let machine = Arc::new(Machine { capacity, ports, labels, taints });
+        self.racks[rack].nodes.extend(hosts.into_iter().map(|host| Node {
+            name: instance.as_ref().map_or_else(|| host.clone(), |own| format!("{host}/{own}")),
+            host,
+            state,
+            machine: Arc::clone(&machine),
+        }));
+    }
+
+    fn read_ports(&mut self, table: &mut Table<'_, '_>, nodes: usize) -> Option<BTreeSet<u16>> {
+        let read_slots = |value: &Value<'_, '_>| value.whole(MAX_SLOTS_PER_NODE as u32);
+        let Some(list) = table.value("ports") else {
+            return table.require("slots", "4", |value| {
+                let slots = read_slots(value)? as usize;
+                self.count_slots(value, nodes, slots)?;
+                (nodes > 0).then(|| (FIRST_PORT..).take(slots).collect())
+            });
+        };
+        let listed = list.items().len();
+        if let Some(slots) = table.get("slots", read_slots).filter(|&n| n as usize != listed) {
+            let message = format!("`slots` is {slots}, but `ports` lists {listed}");
+            return list.reject(Complaint::new(message, "keep `slots` or `ports`, not both"));
+        }
+        self.count_slots(&list, nodes, listed)?;
+        Some(read_port_list(&list))
+    }
+
+    fn count_slots(&mut self, value: &Value<'_, '_>, nodes: usize, each: usize) -> Option<()> {
+        let total = self.slots + nodes as u64 * each as u64;
+        value.unless(excess("slots", total, MAX_SLOTS))?;
+        self.slots = total;
+        if each == 0 {
+            let fix = "give them slots, or set `state = \"cordoned\"` to keep new work away";
+            value.warn(Complaint::new("these nodes have no slots, so they run nothing", fix));
+        }
+        Some(())
+    }
+}
+
+fn read_port_list(list: &Value<'_, '_>) -> BTreeSet<u16> {
+    let mut ports = BTreeSet::new();
+    for item in list.items() {
+        match item.whole(u16::MAX.into()) {
+            Some(0) => item.reject(Complaint::new("0 is not a port", "use 1 to 65535")),
+            Some(port) if !ports.insert(port as u16) => {
+                item.reject(Fault::Duplicate { kind: "port", name: port.to_string() })
+            }
+            _ => Some(()),
+        };
+    }
+    ports
+}

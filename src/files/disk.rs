@@ -1,0 +1,79 @@
+//! Text from the disk, and bytes to it.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::{Diagnostic, Place, Report};
+
+/// Reads a file of UTF-8, or of UTF-16 with a byte order mark.
+pub(super) fn read_text(path: &Path, max_bytes: u64) -> Result<String, Report> {
+    let name = path.to_string_lossy();
+    let bytes = read_at_most(path, max_bytes).map_err(|error| unreadable(path, &error))?;
+    let bytes = bytes.ok_or_else(|| too_large(&name, max_bytes))?;
+    let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0));
+    let (text, malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);
+    let stray = if malformed { text.find(char::REPLACEMENT_CHARACTER) } else { text.find('\0') };
+    match stray {
+        None => Ok(text.into_owned()),
+        Some(at) => {
+            let message = format!("this is not {} text", encoding.name());
+            let place = Place::span(&name, &text, &(at..at));
+            Err(Diagnostic::error(place, &message, "save the file with the UTF-8 encoding").into())
+        }
+    }
+}
+
+/// `None` if there is more. A pipe has no size to ask for, so the read is capped as well.
+fn read_at_most(path: &Path, max_bytes: u64) -> io::Result<Option<Vec<u8>>> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > max_bytes {
+        return Ok(None);
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    file.take(max_bytes + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() as u64 <= max_bytes).then_some(bytes))
+}
+
+fn too_large(name: &str, max_bytes: u64) -> Diagnostic {
+    let message = format!("the file is larger than the limit of {} MiB", max_bytes >> 20);
+    Diagnostic::error(Place::file(name), &message, "check that this is the file you meant")
+}
+
+pub(super) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+    let fix = match error.kind() {
+        io::ErrorKind::NotFound => "check the path; `rackwise init` writes starter files",
+        io::ErrorKind::IsADirectory => "name one file in this folder",
+        _ => "check the path and its permissions",
+    };
+    let name = path.to_string_lossy();
+    Diagnostic::error(Place::file(&name), &format!("cannot read `{name}`: {error}"), fix)
+}
+
+/// Replaces a file in one step: a reader, or a crash, finds the old content or all of the new.
+///
+/// A symbolic link is followed, and an existing file keeps its permissions. A device or a pipe
+/// cannot be replaced, and is written to directly.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return fs::write(path, bytes);
+    }
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    // `File::create_new` honours the umask, where tempfile's own files are always private.
+    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    if let Some(metadata) = existing {
+        file.as_file().set_permissions(metadata.permissions())?;
+    }
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    if cfg!(unix) {
+        File::open(folder)?.sync_all()?;
+    }
+    Ok(())
+}

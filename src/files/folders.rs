@@ -1,0 +1,89 @@
+//! Turns a mix of files and folders into a list of files.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::disk::unreadable;
+use super::{Diagnostic, Place, Report, Severity};
+
+/// The files that `paths` name or hold at any depth, sorted, each once. In a folder only the
+/// `extensions` count, and the file `except` does not.
+pub(super) fn list_files(
+    paths: &[PathBuf],
+    extensions: &[&str],
+    except: Option<&Path>,
+    report: &mut Report,
+) -> Vec<PathBuf> {
+    let except = except.map(identity);
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push((path.clone(), identity(path)));
+            continue;
+        }
+        let mut walk = Walk { extensions, report, folders: BTreeSet::new(), files: Vec::new() };
+        walk.folder(path);
+        walk.files.retain(|(_, identity)| Some(identity) != except.as_ref());
+        // Running work that no file asks for is stopped, so finding nothing must not pass.
+        if walk.files.is_empty() {
+            let name = path.to_string_lossy();
+            let message = format!("the folder `{name}` holds no topology file");
+            let fix = "check the path, and that the files' names end in `.toml`";
+            walk.report.add(Diagnostic::error(Place::file(&name), &message, fix));
+        }
+        files.append(&mut walk.files);
+    }
+    files.sort();
+    let mut seen = BTreeSet::new();
+    files.into_iter().filter_map(|(path, identity)| seen.insert(identity).then_some(path)).collect()
+}
+
+/// What is equal for every path to one file.
+fn identity(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
+struct Walk<'w> {
+    extensions: &'w [&'w str],
+    report: &'w mut Report,
+    /// Those entered already, since links may form a loop.
+    folders: BTreeSet<PathBuf>,
+    /// Each file's path and identity.
+    files: Vec<(PathBuf, PathBuf)>,
+}
+
+impl Walk<'_> {
+    fn folder(&mut self, folder: &Path) {
+        if self.folders.insert(identity(folder)) {
+            match sorted_entries(folder) {
+                Ok(paths) => paths.into_iter().for_each(|path| self.entry(path)),
+                Err(error) => self.report.add(unreadable(folder, &error)),
+            }
+        }
+    }
+
+    fn entry(&mut self, path: PathBuf) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        if name.starts_with(['.', '#', '~']) || name.ends_with('~') {
+            return;
+        }
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        if path.is_dir() {
+            self.folder(&path);
+        } else if self.extensions.contains(&extension) {
+            let identity = identity(&path);
+            self.files.push((path, identity));
+        } else if name.ends_with(".toml.txt") || strsim::osa_distance(extension, "toml") == 1 {
+            let place = Place::file(&path.to_string_lossy());
+            let message = "this file is skipped, because its name does not end in `.toml`";
+            let fix = "rename it if it should be read";
+            self.report.add(Diagnostic::new(Severity::Warning, place, message, fix));
+        }
+    }
+}
+
+fn sorted_entries(folder: &Path) -> io::Result<BTreeSet<PathBuf>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
+}

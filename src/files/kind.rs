@@ -1,0 +1,40 @@
+use super::reader::Document;
+use super::{Diagnostic, Report};
+use crate::model::keywords;
+
+keywords! {
+    /// What a file describes.
+    pub(crate) enum Kind {
+        Cluster = "cluster",
+        Topology = "topology",
+        Placement = "placement",
+    }
+}
+
+const TELLING_KEYS: [(Kind, [&str; 4]); 2] = [
+    (Kind::Topology, ["spouts", "bolts", "streams", "shared_memory"]),
+    (Kind::Cluster, ["racks", "nodes", "scheduling", "owners"]),
+];
+
+impl Kind {
+    /// The kind that a document's keys point to, with one of those keys. `None` if they point to
+    /// neither kind, or to both.
+    pub(super) fn of(document: &Document<'_>) -> Option<(Self, &'static str)> {
+        let mut kinds = TELLING_KEYS.iter().filter_map(|(kind, keys)| {
+            keys.iter().find(|key| document.has(key)).map(|&key| (*kind, key))
+        });
+        kinds.next().filter(|_| kinds.next().is_none())
+    }
+
+    /// Refuses a file of another kind with one message, instead of one for each of its keys.
+    pub(super) fn expect(self, document: &Document<'_>) -> Result<(), Report> {
+        match Self::of(document) {
+            Some((other, key)) if other != self => {
+                let message = format!("this is a {other} file, but a {self} file is needed here");
+                let fix = "give the cluster file after --cluster, and topology files on their own";
+                Err(Diagnostic::error(document.place_of(key), &message, fix).into())
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Reads cluster, topology and placement files into the model.
+//!
+//! A reader returns the value with its warnings, or a [`Report`] of every mistake in every file,
+//! each with its line and its fix.
+//!
+//! ```
+//! let text = "name = 'clicks'\n[[spouts]]\nid = 'log'\nparalelism = 4";
+//! let report = rackwise::files::parse_topology("clicks.toml", text).unwrap_err();
+//! assert_eq!(report.diagnostics()[0].fix, "did you mean `parallelism`?");
+//! ```
+
+mod cluster;
+mod disk;
+mod folders;
+mod hosts;
+mod kind;
+mod placement;
+mod reader;
+mod report;
+mod roster;
+mod strategy;
+#[cfg(feature = "cli")]
+pub(crate) mod survey;
+mod topology;
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use disk::read_text;
+pub use disk::write_atomically;
+pub(crate) use kind::Kind;
+use reader::Document;
+#[cfg(feature = "cli")]
+pub(crate) use report::printable;
+pub use report::{Diagnostic, Excerpt, Loaded, Place, Report, Severity};
+use roster::{Named, Roster};
+
+use crate::model::{Cluster, Offer, Placement, Topology};
+
+/// Bytes in a cluster file or a topology file.
+const MAX_TOML_BYTES: u64 = 32 << 20;
+/// Bytes in a placement file.
+const MAX_JSON_BYTES: u64 = 768 << 20;
+
+/// Reads a cluster from TOML; `name` stands for the file in messages.
+pub fn parse_cluster(name: &str, text: &str) -> Result<Loaded<Cluster>, Report> {
+    cluster::read(&Document::parse(name, text)?)
+}
+
+/// Reads a topology from TOML; `name` stands for the file in messages.
+pub fn parse_topology(name: &str, text: &str) -> Result<Loaded<Topology>, Report> {
+    topology::read(&Document::parse(name, text)?, None)
+}
+
+/// Reads a cluster file.
+pub fn read_cluster(path: &Path) -> Result<Loaded<Cluster>, Report> {
+    parse_cluster(&path.to_string_lossy(), &read_text(path, MAX_TOML_BYTES)?)
+}
+
+/// Reads any mix of topology files and folders of them, in the order of their paths.
+pub fn read_topologies(paths: &[PathBuf]) -> Result<Loaded<Vec<Topology>>, Report> {
+    let mut report = Report::default();
+    let topologies = gather_topologies(paths, None, None, &mut report);
+    report.conclude(Some(topologies))
+}
+
+/// Reads a cluster file and topologies, and reports the mistakes of both at once. It also warns of
+/// the labels, taints, hosts and resources that a topology names and the cluster lacks.
+pub fn read_cluster_and_topologies(
+    cluster_path: &Path,
+    topology_paths: &[PathBuf],
+) -> Result<Loaded<(Cluster, Vec<Topology>)>, Report> {
+    let mut report = Report::default();
+    let cluster = report.absorb(read_cluster(cluster_path));
+    let offer = cluster.as_ref().map(Offer::of);
+    let topologies =
+        gather_topologies(topology_paths, Some(cluster_path), offer.as_ref(), &mut report);
+    report.conclude(cluster.map(|cluster| (cluster, topologies)))
+}
+
+/// Reads a placement file, and refuses one that lists a topology, a slot or an executor twice.
+pub fn read_placement(path: &Path) -> Result<Loaded<Placement>, Report> {
+    placement::parse(&path.to_string_lossy(), &read_text(path, MAX_JSON_BYTES)?)
+}
+
+fn gather_topologies(
+    paths: &[PathBuf],
+    except: Option<&Path>,
+    offer: Option<&Offer<'_>>,
+    report: &mut Report,
+) -> Vec<Topology> {
+    let read = |path: &PathBuf| {
+        let text = read_text(path, MAX_TOML_BYTES)?;
+        Named::read(&Document::parse(&path.to_string_lossy(), &text)?, offer)
+    };
+    let files = folders::list_files(paths, &["toml"], except, report);
+    let results: Vec<_> = files.par_iter().map(read).collect();
+    let mut roster = Roster::default();
+    let enrol = |result| Some(roster.enrol(report.absorb(result)?, report));
+    results.into_iter().filter_map(enrol).collect()
+}

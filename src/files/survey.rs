@@ -1,0 +1,97 @@
+//! Reads files of any kind, telling them apart by their content.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::disk::read_text;
+use super::folders::list_files;
+use super::reader::Document;
+use super::roster::{Named, Roster};
+use super::{Diagnostic, Kind, Loaded, MAX_JSON_BYTES, MAX_TOML_BYTES, Place, Report};
+use super::{cluster, placement};
+use crate::model::{Cluster, Offer, Placement, Topology};
+
+/// What a valid file holds.
+pub(crate) enum Content {
+    Cluster(Cluster),
+    Topology(Topology),
+    Placement(Placement),
+}
+
+/// One file, and its content if it is valid.
+pub(crate) struct Surveyed {
+    pub path: PathBuf,
+    /// `None` if the file is too broken to tell.
+    pub kind: Option<Kind>,
+    pub content: Option<Content>,
+}
+
+/// Reads every file. If just one is a cluster, the topologies are checked against it.
+pub(crate) fn survey(paths: &[PathBuf]) -> (Vec<Surveyed>, Report) {
+    let mut report = Report::default();
+    let files = list_files(paths, &["toml", "json"], None, &mut report);
+    let firsts: Vec<_> = files.par_iter().map(|path| first_pass(path)).collect();
+    let mut clusters = firsts.iter().filter_map(|first| match first {
+        Ok(First::Read(Kind::Cluster, result)) => Some(result),
+        _ => None,
+    });
+    let offer = match (clusters.next(), clusters.next()) {
+        (Some(Ok(Loaded { value: Content::Cluster(only), .. })), None) => Some(Offer::of(only)),
+        _ => None,
+    };
+    let read_topology = |(path, first): (&PathBuf, &Result<First, Report>)| {
+        let Ok(First::Topology(text)) = first else { return None };
+        let name = path.to_string_lossy();
+        Some(Document::parse(&name, text).and_then(|file| Named::read(&file, offer.as_ref())))
+    };
+    let topologies: Vec<_> = files.par_iter().zip(&firsts).map(read_topology).collect();
+
+    let mut roster = Roster::default();
+    let mut surveyed = Vec::new();
+    for ((path, first), topology) in files.into_iter().zip(firsts).zip(topologies) {
+        let errors_before = report.errors();
+        let (kind, content) = match first {
+            Err(wrong) => (None, report.absorb(Err(wrong))),
+            Ok(First::Read(kind, result)) => (Some(kind), report.absorb(result)),
+            Ok(First::Topology(_)) => {
+                let named = topology.and_then(|result| report.absorb(result));
+                let topology = named.map(|named| roster.enrol(named, &mut report));
+                (Some(Kind::Topology), topology.map(Content::Topology))
+            }
+        };
+        let content = content.filter(|_| report.errors() == errors_before);
+        surveyed.push(Surveyed { path, kind, content });
+    }
+    (surveyed, report)
+}
+
+/// A file after the first pass. Topologies wait for the second, when the cluster is known.
+#[expect(clippy::large_enum_variant, reason = "there is one for each file, briefly")]
+enum First {
+    Read(Kind, Result<Loaded<Content>, Report>),
+    Topology(String),
+}
+
+fn first_pass(path: &Path) -> Result<First, Report> {
+    let name = path.to_string_lossy();
+    let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let text = read_text(path, if is_json { MAX_JSON_BYTES } else { MAX_TOML_BYTES })?;
+    if is_json || text.trim_start().starts_with('{') {
+        let result = placement::parse(&name, &text).map(|loaded| loaded.map(Content::Placement));
+        return Ok(First::Read(Kind::Placement, result));
+    }
+    let document = Document::parse(&name, &text)?;
+    match Kind::of(&document) {
+        Some((Kind::Cluster, _)) => {
+            let result = cluster::read(&document).map(|loaded| loaded.map(Content::Cluster));
+            Ok(First::Read(Kind::Cluster, result))
+        }
+        Some(_) => Ok(First::Topology(text.clone())),
+        None => {
+            let message = "cannot tell whether this is a cluster file or a topology file";
+            let fix = "give it either [[racks]] tables or [[spouts]] tables";
+            Err(Diagnostic::error(Place::file(&name), message, fix).into())
+        }
+    }
+}

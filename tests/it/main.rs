@@ -1,0 +1,4 @@
+//! Tests of the command and of the public library, in one binary so that they link once.
+#![cfg(feature = "cli")]
+
+mod support;
