@@ -12,6 +12,8 @@ pub(super) const HELP: &str = "Exit status: 0 done; 3 done, but some topology is
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Outcome {
     Done = 0,
+    /// A check failed, and the command has said how.
+    Failed = 1,
     /// The input is wrong, and the command has said how.
     BadInput = 2,
     /// Some topology is not wholly placed.

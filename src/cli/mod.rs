@@ -1,9 +1,14 @@
 //! The command line: arguments in, tables or JSON out. Each command has a file of its own.
 
 mod arguments;
+mod columns;
 mod exit;
 mod output;
+mod schedule;
+mod score;
 mod validate;
+mod view;
+mod workload;
 
 use std::io;
 use std::process::ExitCode;
@@ -26,6 +31,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Place topologies on a cluster
+    #[command(after_help = exit::HELP)]
+    Schedule(schedule::Arguments),
+    /// Check any placement, show its network cost and utilisation, and compare it with another
+    #[command(after_help = score::EXIT_HELP)]
+    Score(score::Arguments),
     /// Check cluster, topology and placement files, and report every mistake
     Validate(validate::Arguments),
 }
@@ -35,6 +46,8 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     start_logging(cli.verbose);
     exit::code(match cli.command {
+        Command::Schedule(arguments) => schedule::run(&arguments),
+        Command::Score(arguments) => score::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
     })
 }

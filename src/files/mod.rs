@@ -84,6 +84,12 @@ pub fn read_placement(path: &Path) -> Result<Loaded<Placement>, Report> {
     placement::parse(&path.to_string_lossy(), &read_text(path, MAX_JSON_BYTES)?)
 }
 
+/// Reads a placement file as it stands, for the verifier to list all that is wrong with it.
+#[cfg(feature = "cli")]
+pub(crate) fn read_placement_unchecked(path: &Path) -> Result<Placement, Report> {
+    placement::parse_unchecked(&path.to_string_lossy(), &read_text(path, MAX_JSON_BYTES)?)
+}
+
 fn gather_topologies(
     paths: &[PathBuf],
     except: Option<&Path>,

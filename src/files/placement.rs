@@ -6,7 +6,7 @@ use super::{Diagnostic, Loaded, Place, Report, Severity};
 use crate::model::{Placement, check_placement};
 
 pub(super) fn parse(name: &str, text: &str) -> Result<Loaded<Placement>, Report> {
-    let placement = serde_json::from_str(text).map_err(|error| malformed(name, text, &error))?;
+    let placement = parse_unchecked(name, text)?;
     let mut report = Report::default();
     for mistake in check_placement(&placement).err().iter().flat_map(|wrong| wrong.mistakes()) {
         report.add_with(Severity::Error, || {
@@ -16,6 +16,10 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Loaded<Placement>, Report>
         });
     }
     report.conclude(Some(placement))
+}
+
+pub(super) fn parse_unchecked(name: &str, text: &str) -> Result<Placement, Report> {
+    serde_json::from_str(text).map_err(|error| malformed(name, text, &error).into())
 }
 
 fn malformed(name: &str, text: &str, error: &serde_json::Error) -> Diagnostic {

@@ -1,4 +1,6 @@
 //! Tests of the command and of the public library, in one binary so that they link once.
 #![cfg(feature = "cli")]
 
+mod schedule_command;
+mod score;
 mod support;

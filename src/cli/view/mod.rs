@@ -1,0 +1,38 @@
+//! Shows a placement with its figures, as a table or as the placement JSON.
+
+mod json;
+mod table;
+
+use std::sync::Arc;
+
+pub(super) use json::{Explained, write_json};
+pub(super) use table::write_list;
+
+use super::Outcome;
+use crate::model::{Cluster, Placement, Topology, TopologyPlacement};
+use crate::placement::{Score, TopologyScore, score};
+
+/// A placement and its score.
+pub(super) struct View<'a> {
+    placement: &'a Placement,
+    score: Score,
+}
+
+impl<'a> View<'a> {
+    pub fn new(cluster: &Cluster, topologies: &[Arc<Topology>], placement: &'a Placement) -> Self {
+        Self { placement, score: score(cluster, topologies, placement) }
+    }
+
+    pub fn score(&self) -> &Score {
+        &self.score
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        let is_whole = self.score.summary.placed == self.placement.topologies.len();
+        if is_whole { Outcome::Done } else { Outcome::Incomplete }
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (&TopologyPlacement, &TopologyScore)> {
+        self.placement.topologies.iter().zip(&self.score.topologies)
+    }
+}
