@@ -5,6 +5,8 @@ mod commit;
 mod error;
 mod numbering;
 mod queries;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
