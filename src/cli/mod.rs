@@ -3,6 +3,7 @@
 mod arguments;
 mod columns;
 mod exit;
+mod init;
 mod output;
 mod schedule;
 mod score;
@@ -39,6 +40,8 @@ enum Command {
     Score(score::Arguments),
     /// Check cluster, topology and placement files, and report every mistake
     Validate(validate::Arguments),
+    /// Write a commented cluster file and topologies to start from; never overwrites
+    Init(init::Arguments),
 }
 
 /// Runs the command that the process was started with.
@@ -49,6 +52,7 @@ pub fn main() -> ExitCode {
         Command::Schedule(arguments) => schedule::run(&arguments),
         Command::Score(arguments) => score::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
+        Command::Init(arguments) => init::run(&arguments),
     })
 }
 

@@ -3,7 +3,7 @@
 use serde_json::error::Category;
 
 use super::{Diagnostic, Loaded, Place, Report, Severity};
-use crate::model::{Placement, check_placement};
+use crate::model::{Placement, Status, check_placement};
 
 pub(super) fn parse(name: &str, text: &str) -> Result<Loaded<Placement>, Report> {
     let placement = parse_unchecked(name, text)?;
@@ -14,6 +14,15 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Loaded<Placement>, Report>
             let message = format!("{}: {}{earlier}", mistake.at, mistake.fault);
             Diagnostic::error(Place::file(name), &message, &mistake.fault.fix())
         });
+    }
+    // Unknown fields are ignored, so a misspelt `workers` would otherwise pass in silence.
+    for entry in &placement.topologies {
+        if entry.status != Status::Unplaced && entry.workers.is_empty() {
+            let message =
+                format!("topology `{}` is {}, but has no workers", entry.name, entry.status);
+            let fix = "list its `workers`, or set its status to `unplaced`";
+            report.add(Diagnostic::new(Severity::Warning, Place::file(name), &message, fix));
+        }
     }
     report.conclude(Some(placement))
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::model::{is_control, keywords};
 
 /// Diagnostics kept for one file, and shown for one run. The rest are only counted.
-pub(super) const MAX_SHOWN: usize = 100;
+const MAX_SHOWN: usize = 100;
 /// Characters kept of a message, which may quote a value of any length.
 const MAX_MESSAGE: usize = 700;
 /// Characters of a line kept on each side of a mistake, and of the mistake itself.
@@ -176,17 +176,11 @@ impl Report {
             Severity::Error => self.errors,
             Severity::Warning => self.errors + self.warnings,
         };
-        self.count(severity, 1);
+        self.errors += usize::from(severity == Severity::Error);
+        self.warnings += usize::from(severity == Severity::Warning);
         if position < MAX_SHOWN {
             self.diagnostics.insert(position, build());
             self.diagnostics.truncate(MAX_SHOWN);
-        }
-    }
-
-    fn count(&mut self, severity: Severity, more: usize) {
-        match severity {
-            Severity::Error => self.errors += more,
-            Severity::Warning => self.warnings += more,
         }
     }
 
@@ -194,7 +188,7 @@ impl Report {
         self.add_with(diagnostic.severity, || diagnostic);
     }
 
-    pub(crate) fn merge(&mut self, other: Self) {
+    fn merge(&mut self, other: Self) {
         let totals = (self.errors + other.errors, self.warnings + other.warnings);
         other.diagnostics.into_iter().for_each(|diagnostic| self.add(diagnostic));
         (self.errors, self.warnings) = totals;

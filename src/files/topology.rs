@@ -26,9 +26,13 @@ pub(super) fn read(
 
 fn read_spec(file: &mut Table<'_, '_>) -> TopologySpec {
     let mut spec = read_settings(file);
-    let defaults = read_request_table(file, "defaults", &Request::default(), None);
-    file.becomes(Part::Acker);
-    spec.acker = read_request_table(file, "acker", &defaults, Some(Part::Acker));
+    let read_defaults = |table: &mut Table<'_, '_>| read_request(table, &Request::default());
+    let defaults = file.get("defaults", |value| value.table(read_defaults)).unwrap_or_default();
+    let read_acker = |table: &mut Table<'_, '_>| {
+        table.becomes(Part::Acker);
+        read_request(table, &defaults)
+    };
+    spec.acker = file.get("acker", |value| value.table(read_acker)).unwrap_or(defaults.clone());
     for (key, role) in [("spouts", Role::Spout), ("bolts", Role::Bolt)] {
         file.each(key, |table| {
             table.becomes(Part::Component(spec.components.len()));
@@ -95,19 +99,6 @@ fn read_filter(table: &mut Table<'_, '_>) -> NodeFilter {
         selector: selector.unwrap_or_default(),
         tolerations: table.get("tolerations", Value::names).unwrap_or_default(),
     }
-}
-
-fn read_request_table(
-    file: &mut Table<'_, '_>,
-    key: &'static str,
-    defaults: &Request,
-    part: Option<Part>,
-) -> Request {
-    let read = |table: &mut Table<'_, '_>| {
-        part.into_iter().for_each(|part| table.becomes(part));
-        read_request(table, defaults)
-    };
-    file.get(key, |value| value.table(read)).unwrap_or_else(|| defaults.clone())
 }
 
 fn read_request(table: &mut Table<'_, '_>, defaults: &Request) -> Request {

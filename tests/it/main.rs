@@ -1,6 +1,8 @@
 //! Tests of the command and of the public library, in one binary so that they link once.
 #![cfg(feature = "cli")]
 
+mod files;
+mod init;
 mod schedule_command;
 mod score;
 mod support;

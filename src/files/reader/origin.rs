@@ -51,6 +51,7 @@ impl Reader<'_> {
         let mut distinct: Vec<(Span, &Mistake, usize)> = Vec::new();
         for mistake in mistakes {
             let Some(span) = notes.span_of(mistake.at, subject(&mistake.fault)) else { continue };
+            // Components that inherit one `heap_mb` are each worth naming.
             let own_line =
                 matches!(mistake.fault, Fault::AboveHeapCap { .. }).then_some(mistake.at);
             match told.entry((span.clone(), discriminant(&mistake.fault), own_line)) {
@@ -79,7 +80,8 @@ impl Reader<'_> {
 impl Notes<'_> {
     /// The narrowest text that stands for a location; `None` if its key could not be read.
     fn span_of(&self, at: Location, subject: Option<&str>) -> Option<Span> {
-        // A group of nodes is registered under its first node only.
+        // A part with no table of its own takes the one before: a node its group's, the ackers the
+        // top level.
         let (_, table) = self.origins.range(..=at.part).next_back()?;
         if self.unread.contains(&(table.span.clone(), at.key)) {
             return None;
@@ -89,7 +91,8 @@ impl Notes<'_> {
             let defaults = self.origins.get(&Part::Whole).filter(|_| inherits)?.get("defaults")?;
             defaults.get_ref().get(at.key)
         };
-        let stand_ins = ["id", "name", "slots"];
+        // A key that was left out is shown at the line that best explains its default.
+        let stand_ins = ["id", "slots", "max_worker_heap_mb", "name"];
         let stand_in = || stand_ins.into_iter().find_map(|key| table.get(key));
         Some(match table.get(at.key).or_else(inherited) {
             Some(value) => subject.and_then(|word| find(value, word)).unwrap_or(value.span()),
