@@ -39,11 +39,13 @@ impl Amount {
     }
 
     /// This amount as a fraction of `whole`; 0 when `whole` is nothing.
+    #[inline]
     pub fn share_of(self, whole: Self) -> f64 {
         if whole.0 > 0 { self.0 as f64 / whole.0 as f64 } else { 0.0 }
     }
 
     /// How many times `each` fits in this amount. Nothing fits without end.
+    #[inline]
     pub(crate) fn holds(self, each: Self) -> u32 {
         if each.0 <= 0 {
             return u32::MAX;
@@ -52,6 +54,7 @@ impl Amount {
     }
 
     /// How many times `each` must be taken to make up this amount.
+    #[inline]
     pub(crate) fn needs(self, each: Self) -> u32 {
         match self.0 {
             ..=0 => 0,
@@ -68,6 +71,7 @@ impl Amount {
 
 impl Add for Amount {
     type Output = Self;
+    #[inline]
     fn add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
     }
@@ -75,6 +79,7 @@ impl Add for Amount {
 
 impl Sub for Amount {
     type Output = Self;
+    #[inline]
     fn sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }
@@ -82,6 +87,7 @@ impl Sub for Amount {
 
 impl Neg for Amount {
     type Output = Self;
+    #[inline]
     fn neg(self) -> Self {
         Self(self.0.saturating_neg())
     }
@@ -89,18 +95,21 @@ impl Neg for Amount {
 
 impl Mul<u32> for Amount {
     type Output = Self;
+    #[inline]
     fn mul(self, times: u32) -> Self {
         Self(self.0.saturating_mul(i64::from(times)))
     }
 }
 
 impl AddAssign for Amount {
+    #[inline]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
 }
 
 impl SubAssign for Amount {
+    #[inline]
     fn sub_assign(&mut self, other: Self) {
         *self = *self - other;
     }

@@ -144,11 +144,6 @@ impl Shape {
         request
     }
 
-    /// The least that the whole topology can be charged.
-    pub fn demand(&self) -> Bundle {
-        self.least_charge(self.parts.iter().map(|part| part.count).enumerate())
-    }
-
     /// A lower bound on the workers that these executors need.
     pub fn fewest_workers(&self, counts: impl Iterator<Item = (usize, u32)> + Clone) -> u32 {
         let (mut alone, mut heap, mut most, mut separate) = (0, Amount::ZERO, 0, 0);
@@ -195,6 +190,9 @@ impl Shape {
     }
 
     fn fewest_given_ackers(&self, counts: impl Iterator<Item = (usize, u32)> + Clone) -> u32 {
+        if !self.acker_in_each_worker {
+            return 0;
+        }
         self.fewest_workers(counts.filter(|&(part, _)| self.gets_acker(&self.load_alone(part))))
     }
 

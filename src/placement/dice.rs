@@ -7,12 +7,21 @@ use rand::{Rng, SeedableRng};
 pub(crate) struct Dice(Xoshiro256PlusPlus);
 
 impl Dice {
-    /// A stream of its own for each `name` and `purpose`, so that tasks can run in any order.
-    pub fn new(seed: u64, name: &str, purpose: &[u64]) -> Self {
-        let words = name.bytes().map(u64::from).chain(purpose.iter().copied());
+    pub fn new(seed: u64) -> Self {
+        Self(Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
+    /// A new stream, which does not repeat this one.
+    pub fn fork(&mut self) -> Self {
+        Self::new(self.0.next_u64())
+    }
+
+    /// A stream of its own for each `name` and `number`, so that tasks can run in any order.
+    pub fn for_task(&self, name: &str, number: u64) -> Self {
         let mix =
             |hash: u64, word: u64| (hash ^ word).wrapping_mul(0x0100_0000_01b3).rotate_left(29);
-        Self(Xoshiro256PlusPlus::seed_from_u64(words.fold(mix(0xcbf2_9ce4_8422_2325, seed), mix)))
+        let words = name.bytes().map(u64::from).chain([number]);
+        Self::new(words.fold(self.0.clone().next_u64(), mix))
     }
 
     /// A number in `0..bound`.

@@ -1,5 +1,6 @@
 //! How long the search for a cheaper placement goes on.
 
+use super::dice::Dice;
 use super::room::Room;
 use super::traffic::{self, Pass, Placed, knob};
 use crate::model::keywords;
@@ -23,21 +24,30 @@ keywords! {
 enum Stage {
     Rebuild { tries: u64 },
     Polish(Pass),
+    Regroup { executors: u32, pass: Pass },
 }
 
 impl Effort {
     fn stages(self) -> Vec<Stage> {
         let polish = |length: f32, heat| Stage::Polish(Pass { length: length as f64, heat });
-        let mut stages = vec![polish(knob("L0", 40.0), knob("H0", 0.02))];
+        let regroup = |executors: f32, length: f32| Stage::Regroup {
+            executors: executors as u32,
+            pass: Pass { length: length as f64, heat: knob("HG", 0.2) },
+        };
+        let mut stages = vec![polish(knob("L0", 10.0), knob("H0", 0.02))];
         if self >= Self::Normal {
-            stages.push(Stage::Rebuild { tries: knob("TRIES", 6.0) as u64 });
-            stages.push(polish(knob("L1", 800.0), knob("H1", 0.2)));
-            stages.push(polish(knob("L2", 400.0), knob("H2", 0.05)));
+            stages.push(Stage::Rebuild { tries: knob("TRIES", 2.0) as u64 });
+            stages.push(polish(knob("L1", 300.0), knob("H1", 0.2)));
+            stages.push(polish(knob("L2", 100.0), knob("H2", 0.05)));
+            stages.push(regroup(knob("G", 200.0), knob("LG", 100.0)));
         }
         if self >= Self::Thorough {
-            stages.push(Stage::Rebuild { tries: 32 });
-            for heat in [0.4, 0.2, 0.3, 0.1] {
-                stages.push(polish(knob("L3", 10000.0), heat * knob("H3", 1.0)));
+            stages.push(Stage::Rebuild { tries: 16 });
+            stages.push(regroup(5000.0, 300.0));
+            for (length, heat) in
+                [(3000.0, 0.3), (400.0, 0.6), (400.0, 0.2), (400.0, 0.4), (800.0, 0.1)].repeat(3)
+            {
+                stages.push(polish(length, heat * knob("H3", 1.0)));
             }
         }
         stages
@@ -54,12 +64,16 @@ pub(crate) fn improve(
     seed: u64,
     progress: &dyn Fn(f64),
 ) {
+    let mut dice = Dice::new(seed);
     let stages = effort.stages();
     for (turn, stage) in stages.iter().enumerate() {
         let t = std::time::Instant::now();
         match *stage {
-            Stage::Rebuild { tries } => traffic::rebuild(all, room, tries, seed, turn),
-            Stage::Polish(pass) => traffic::polish(all, room, pass, seed, turn),
+            Stage::Rebuild { tries } => traffic::rebuild(all, room, tries, &dice.fork()),
+            Stage::Polish(pass) => traffic::polish(all, room, pass, dice.fork()),
+            Stage::Regroup { executors, pass } => {
+                traffic::regroup(all, room, executors, pass, dice.fork())
+            }
         }
         if knob("TRACE", 0.0) > 0.0 {
             eprintln!(

@@ -5,16 +5,20 @@
 
 use tracing::debug;
 
+use super::backtrack;
 use super::draft::Draft;
 use super::entrant::Entrant;
 use super::refusal::Refusal;
 use super::room::Room;
+use super::shape::Shape;
 use super::traffic::{Style, knob};
 
 /// Packing may place each executor this many times over before it settles for what it has.
 const EFFORT_PER_EXECUTOR: u64 = 40;
 /// However small the round, it may place this many executors.
 const LEAST_EFFORT: u64 = 200_000;
+/// The steps that backtracking may spend on a few small topologies together.
+const JOINT_SEARCH_STEPS: u64 = 200_000;
 
 /// Entrants by index, with their drafts.
 type Packing = Vec<(usize, Draft)>;
@@ -124,7 +128,15 @@ impl<'a> Packer<'a> {
                 order[..=stuck].rotate_right(1);
             }
         }
-        None
+        let shapes: Vec<&Shape> = order.iter().map(|&index| &*self.entrants[index].shape).collect();
+        let drafts = backtrack::together(&shapes, self.room, JOINT_SEARCH_STEPS)?;
+        Some(
+            order
+                .into_iter()
+                .zip(drafts)
+                .map(|(at, draft)| (at, self.entrants[at].finish(draft)))
+                .collect(),
+        )
     }
 
     /// Leaves the room as it was. The error is the position of the entrant that did not fit.

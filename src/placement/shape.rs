@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::bundle::Bundle;
 use crate::model::{
     Ackers, Amount, Cluster, Component, Domain, Node, NodeFilter, Request, Rules, Topology,
 };
@@ -52,6 +53,8 @@ pub(crate) struct Shape {
     pub acker_in_each_worker: bool,
     /// Whether it has a rack rule, and so avoids `default-rack`.
     pub needs_real_rack: bool,
+    /// The least that the whole topology can be charged.
+    demand: Bundle,
     favoured: FxHashSet<String>,
     unfavoured: FxHashSet<String>,
 }
@@ -69,6 +72,7 @@ impl Shape {
             acker_in_each_worker: spec.ackers == Ackers::OnePerWorker,
             needs_real_rack: spec.rules.within_one == Some(Domain::Rack)
                 || spec.components.iter().any(has_rack_rule),
+            demand: Bundle::default(),
             favoured: spec.rules.favoured_hosts.iter().cloned().collect(),
             unfavoured: spec.rules.unfavoured_hosts.iter().cloned().collect(),
         };
@@ -84,6 +88,7 @@ impl Shape {
         shape.link_parts();
         let acker = shape.acker();
         shape.parts[acker].count = shape.ackers_to_place();
+        shape.demand = shape.least_charge(shape.parts.iter().map(|part| part.count).enumerate());
         shape
     }
 
@@ -91,11 +96,17 @@ impl Shape {
         self.topology.name()
     }
 
+    pub fn demand(&self) -> Bundle {
+        self.demand.clone()
+    }
+
+    #[inline]
     pub fn rules(&self) -> &Rules {
         &self.topology.spec().rules
     }
 
     /// The index of the ackers' part.
+    #[inline]
     pub fn acker(&self) -> usize {
         self.parts.len() - 1
     }

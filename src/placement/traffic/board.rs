@@ -35,6 +35,8 @@ pub(super) struct Board<'a> {
     rack_of_site: Vec<usize>,
     /// By site: the price of each executor there.
     rents: Vec<f32>,
+    /// By site: the executors and leads there.
+    population: Vec<i32>,
 }
 
 impl<'a> Board<'a> {
@@ -57,6 +59,7 @@ impl<'a> Board<'a> {
                 .iter()
                 .map(|s| prices.rent(sketch.shape, cluster.node(s.node)))
                 .collect(),
+            population: vec![0; sketch.sites().len()],
             sketch,
             columns,
             column_of,
@@ -107,6 +110,14 @@ impl<'a> Board<'a> {
             }
             gain += LEVEL_WEIGHTS[level]
                 * self.gain_at(level, [from[level], to[level]], &exchange.moves);
+        }
+        if from[1] != to[1] {
+            let moved: i32 = exchange.moves.iter().map(|&(_, count)| count).sum();
+            let in_use = |moved: i32| {
+                i32::from(self.population[from[1]] > moved)
+                    + i32::from(self.population[to[1]] > -moved)
+            };
+            gain += (in_use(0) - in_use(moved)) as f32 * self.prices.of_node();
         }
         for (&worker, after) in exchange.workers.iter().zip(&exchange.loads) {
             let before = &self.sketch.workers()[worker];
@@ -234,6 +245,7 @@ impl<'a> Board<'a> {
         for (rows, place) in self.rows.iter_mut().zip(places) {
             rows[place * width + column] += change as f32;
         }
+        self.population[places[1]] += change;
         let holders = &mut self.holders[column];
         if before == 0 {
             holders.push(worker as u32);

@@ -70,7 +70,7 @@ impl Traffic<'_> {
         if !goes_on(grower) {
             return;
         }
-        let mut route = Route::new(sketch, favour, self.style.margin);
+        let mut route = Route::new(sketch, favour, &self.style);
         while let Some((rack, holds_all)) = route.next_rack(sketch, &demand_left(sketch)) {
             grower.enter_rack(holds_all);
             for scraps in [false, true].into_iter().skip(usize::from(self.style.thrifty)) {

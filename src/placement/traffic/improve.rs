@@ -8,6 +8,7 @@ use super::anneal::anneal;
 use super::board::Board;
 use super::construct::Traffic;
 use super::lease::{self, Leases, Piece};
+use super::merit::{Merit, NOISE};
 use super::prices::Prices;
 use super::style::Style;
 use crate::model::Cluster;
@@ -18,9 +19,6 @@ use crate::placement::shape::Shape;
 use crate::placement::sketch::Sketch;
 use crate::placement::terms::Terms;
 use crate::placement::{ackers, placer};
-
-/// Differences in cost below this are rounding noise.
-const NOISE: f64 = 1e-6;
 
 /// A topology whose draft is reserved in the room.
 pub(crate) struct Placed<'a> {
@@ -38,31 +36,18 @@ pub(crate) struct Pass {
     pub heat: f32,
 }
 
-/// How good some workers are. Lower is better in both.
-#[derive(Clone, Copy, Debug)]
-struct Merit {
-    cost: f64,
-    price: f64,
-}
-
-impl Merit {
-    /// Better overall, and not at the expense of network cost.
-    fn beats(self, other: Self) -> bool {
-        self.cost <= other.cost + NOISE / 10.0 && self.total() < other.total() - NOISE
-    }
-
-    fn total(self) -> f64 {
-        self.cost + self.price
-    }
-}
-
 impl Placed<'_> {
-    fn merit(&self, workers: &[DraftWorker], prices: &Prices, cluster: &Cluster) -> Merit {
+    pub(super) fn merit(
+        &self,
+        workers: &[DraftWorker],
+        prices: &Prices,
+        cluster: &Cluster,
+    ) -> Merit {
         let price = prices.of_workers(workers, self.shape, cluster);
         Merit { cost: self.affinity.cost(workers, cluster), price }
     }
 
-    fn is_perfect(&self, cluster: &Cluster) -> bool {
+    pub(super) fn is_perfect(&self, cluster: &Cluster) -> bool {
         let workers = self.draft.workers();
         workers.len() as i64 <= self.shape.demand().slots
             && self.affinity.cost(workers, cluster) < NOISE
@@ -76,7 +61,7 @@ impl Placed<'_> {
 }
 
 /// Builds each topology afresh in `tries` styles, anywhere that is free, and keeps the best.
-pub(crate) fn rebuild(all: &mut [Placed<'_>], room: &mut Room, tries: u64, seed: u64, turn: usize) {
+pub(crate) fn rebuild(all: &mut [Placed<'_>], room: &mut Room, tries: u64, dice: &Dice) {
     for placed in all {
         if placed.is_perfect(room.cluster()) {
             continue;
@@ -87,8 +72,7 @@ pub(crate) fn rebuild(all: &mut [Placed<'_>], room: &mut Room, tries: u64, seed:
         room.release(shape, placed.draft);
         let free: &Room = room;
         let build = |attempt: u64| {
-            let style =
-                Style::default().varied(Dice::new(seed, shape.name(), &[turn as u64, attempt]));
+            let style = Style::default().varied(dice.for_task(shape.name(), attempt));
             let draft =
                 affinity.with_leads(placer::attempt(shape, free, &Traffic { affinity, style })?);
             let kept = !terms.is_stricter_than(&Terms::keeping(shape, free, &draft));
@@ -106,7 +90,8 @@ pub(crate) fn rebuild(all: &mut [Placed<'_>], room: &mut Room, tries: u64, seed:
 }
 
 /// Anneals every topology within its lease, in parallel.
-pub(crate) fn polish(all: &mut [Placed<'_>], room: &mut Room, pass: Pass, seed: u64, turn: usize) {
+pub(crate) fn polish(all: &mut [Placed<'_>], room: &mut Room, pass: Pass, mut dice: Dice) {
+    let turn = dice.below(1 << 16);
     let cluster = room.cluster();
     let cut = |(index, placed): (usize, &Placed<'_>)| match placed.is_perfect(cluster) {
         true => Vec::new(),
@@ -123,8 +108,7 @@ pub(crate) fn polish(all: &mut [Placed<'_>], room: &mut Room, pass: Pass, seed: 
     );
     let improve = |piece: &Piece| {
         let placed = &all[piece.topology];
-        let dice =
-            Dice::new(seed, placed.shape.name(), &[turn as u64, piece.workers.start as u64, 0]);
+        let dice = dice.for_task(placed.shape.name(), piece.workers.start as u64);
         Some((
             piece.topology,
             piece.workers.clone(),

@@ -7,15 +7,18 @@ mod construct;
 mod grow;
 mod improve;
 mod lease;
+mod merit;
 mod prices;
 mod propose;
 mod pull;
+mod regroup;
 mod route;
 mod style;
 
 pub(crate) use affinity::Affinity;
 pub(crate) use construct::Traffic;
 pub(crate) use improve::{Pass, Placed, polish, rebuild};
+pub(crate) use regroup::regroup;
 pub(crate) use style::Style;
 
 pub(crate) fn knob(name: &str, default: f32) -> f32 {

@@ -9,6 +9,8 @@ use crate::placement::shape::{Favour, Shape};
 const DOUBLING_WORKERS: f32 = 0.1;
 /// Added to the fewest workers possible, so that a small topology may still open one more.
 const WORKER_ALLOWANCE: f32 = 20.0;
+/// The price of using one more node, as a share of a worker's.
+const NODE_IN_WORKERS: f32 = 0.25;
 /// More than any one move can save, so that traffic never outbids a stated preference.
 const BROKEN_PREFERENCE: f32 = 8.0;
 
@@ -41,6 +43,11 @@ impl Prices {
         }
     }
 
+    /// Without this, workers that need not be together would drift apart and fragment the cluster.
+    pub fn of_node(&self) -> f32 {
+        self.worker * NODE_IN_WORKERS
+    }
+
     #[inline]
     pub fn of_worker(&self, load: &Load, rent: f32) -> f32 {
         if load.is_empty() {
@@ -61,6 +68,7 @@ impl Prices {
                 .fold(Load::default(), |sum, (part, n)| shape.plus(sum, part, n));
             f64::from(self.of_worker(&load, self.rent(shape, cluster.node(worker.node))))
         };
-        workers.iter().map(price).sum()
+        let nodes = workers.chunk_by(|a, b| a.node == b.node).count() as f64;
+        workers.iter().map(price).sum::<f64>() + nodes * f64::from(self.of_node())
     }
 }

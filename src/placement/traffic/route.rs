@@ -2,8 +2,10 @@
 
 use tracing::debug;
 
+use super::style::Style;
 use crate::model::{NodeId, RackId};
 use crate::placement::bundle::Bundle;
+use crate::placement::dice::Dice;
 use crate::placement::shape::Favour;
 use crate::placement::sketch::Sketch;
 
@@ -17,10 +19,12 @@ pub(super) struct Route {
     favour: Favour,
     margin: f64,
     racks: Vec<RackId>,
+    /// Set when the route is to be random.
+    dice: Option<Dice>,
 }
 
 impl Route {
-    pub fn new(sketch: &Sketch<'_>, favour: Favour, margin: f64) -> Self {
+    pub fn new(sketch: &Sketch<'_>, favour: Favour, style: &Style) -> Self {
         let room = sketch.room;
         let own_racks = sketch.sites().iter().map(|site| room.cluster().rack_of(site.node));
         let mut racks: Vec<RackId> = room.cluster().rack_ids().collect();
@@ -28,7 +32,8 @@ impl Route {
         racks.extend(own_racks.filter(|&rack| room.free_in_rack(rack).slots <= 0));
         racks.sort_unstable();
         racks.dedup();
-        Self { favour, margin, racks }
+        let dice = style.noise.clone().filter(|_| style.wanders).map(|mut dice| dice.fork());
+        Self { favour, margin: style.margin, racks, dice }
     }
 
     /// The next rack for `demand`, and whether it should hold all of it.
@@ -46,7 +51,10 @@ impl Route {
             .filter_map(|(_, &(_, rack))| Some((self.span(sketch, rack, demand)?, rack)))
             .collect();
         let fewest = spans.iter().map(|&(span, _)| span).fold(f64::INFINITY, f64::min);
-        let whole = spans.iter().find(|&&(span, _)| span <= fewest * (1.0 + SAME_SPAN));
+        let whole = match &mut self.dice {
+            Some(dice) => spans.get(dice.below(spans.len())),
+            None => spans.iter().find(|&&(span, _)| span <= fewest * (1.0 + SAME_SPAN)),
+        };
         let rack = whole.or(by_room.last())?.1;
         self.racks.retain(|&other| other != rack);
         let name = sketch.room.cluster().rack(rack).name();
@@ -68,11 +76,16 @@ impl Route {
 
     /// Takes the smallest of `nodes` that holds all of `demand`, or else the largest.
     pub fn next_node(
-        &self,
+        &mut self,
         sketch: &Sketch<'_>,
         nodes: &mut Vec<NodeId>,
         demand: &Bundle,
     ) -> Option<NodeId> {
+        if let Some(dice) = self.dice.as_mut().filter(|_| !nodes.is_empty())
+            && dice.chance(50)
+        {
+            return Some(nodes.remove(dice.below(nodes.len())));
+        }
         let too_small = |&node: &NodeId| demand.times_in(sketch.free(node)) < 1.0 + self.margin;
         if too_small(nodes.last()?) {
             return nodes.pop();

@@ -18,6 +18,8 @@ pub(crate) struct Style {
     /// How much more than the least possible charge a node or rack must have free to be trusted
     /// with all that is left.
     pub margin: f64,
+    /// Visit racks and nodes in random order. It needs `noise`.
+    pub wanders: bool,
     /// Perturbs the worth of each part.
     pub noise: Option<Dice>,
 }
@@ -31,6 +33,7 @@ impl Default for Style {
             trim: true,
             bulky_above: 0.4,
             margin: 0.05,
+            wanders: false,
             noise: None,
         }
     }
