@@ -1,0 +1,55 @@
+//! The suites. To add one, give it a row in `SUITES`.
+
+mod optimum;
+mod scale;
+
+use anyhow::Result;
+use rackwise::placement::Effort;
+
+use crate::cases::{Case, mixed, rates, tiny};
+use crate::{EFFORTS, comparison};
+
+pub struct Suite {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// Measured unless `--effort` says otherwise.
+    pub efforts: &'static [Effort],
+    pub cases: fn() -> Vec<Case>,
+    pub measure: fn(&[Case], &[Effort]) -> Result<()>,
+}
+
+pub const SUITES: &[Suite] = &[
+    Suite {
+        name: "mixed",
+        about: "CPU-heavy and memory-heavy topologies on a roomy cluster and a 90% full one",
+        efforts: &EFFORTS,
+        cases: || vec![mixed::case("mixed-roomy", 320, 0.6), mixed::case("mixed-tight", 320, 0.9)],
+        measure: comparison::of_each,
+    },
+    Suite {
+        name: "rates",
+        about: "random pipelines with measured rates, on mixed hardware that is 85% full",
+        efforts: &EFFORTS,
+        cases: || (1..=6).map(|seed| rates::case(seed, 60)).collect(),
+        measure: comparison::with_mean,
+    },
+    Suite {
+        name: "optimum",
+        about: "instances small enough to enumerate, against the exact best",
+        efforts: &EFFORTS,
+        cases: || (0..600).map(tiny::case).collect(),
+        measure: optimum::measure,
+    },
+    Suite {
+        name: "scale",
+        about: "up to a million executors, 100,000 in one topology, and 2,000 components",
+        efforts: &[Effort::Fast, Effort::Normal],
+        cases: scale::cases,
+        measure: comparison::of_each,
+    },
+];
+
+pub fn help() -> String {
+    let lines = SUITES.iter().map(|suite| format!("\n  {:9}{}", suite.name, suite.about));
+    format!("Suites:{}", lines.collect::<String>())
+}
