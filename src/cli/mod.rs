@@ -1,6 +1,7 @@
 //! The command line: arguments in, tables or JSON out. Each command has a file of its own.
 
 mod arguments;
+mod cluster;
 mod columns;
 mod exit;
 mod init;
@@ -38,6 +39,8 @@ enum Command {
     /// Check any placement, show its network cost and utilisation, and compare it with another
     #[command(after_help = score::EXIT_HELP)]
     Score(score::Arguments),
+    /// Rank the racks and nodes, and show what each has available
+    Cluster(cluster::Arguments),
     /// Check cluster, topology and placement files, and report every mistake
     Validate(validate::Arguments),
     /// Write a commented cluster file and topologies to start from; never overwrites
@@ -51,6 +54,7 @@ pub fn main() -> ExitCode {
     exit::code(match cli.command {
         Command::Schedule(arguments) => schedule::run(&arguments),
         Command::Score(arguments) => score::run(&arguments),
+        Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),
     })

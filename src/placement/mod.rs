@@ -16,7 +16,7 @@ mod ledger;
 mod misfit;
 mod pack;
 mod placer;
-pub(crate) mod ranking;
+mod ranking;
 mod refusal;
 mod room;
 mod shape;
@@ -43,3 +43,8 @@ pub(crate) use effort::improve;
 pub(crate) use entrant::Entrant;
 pub(crate) use pack::pack;
 pub(crate) use traffic::Placed;
+#[cfg(feature = "cli")]
+pub(crate) use {
+    bundle::Bundle,
+    ranking::{Ranked, Ranker},
+};

@@ -1,8 +1,10 @@
 //! Tests of the command and of the public library, in one binary so that they link once.
 #![cfg(feature = "cli")]
 
+mod cluster_command;
 mod files;
 mod init;
 mod schedule_command;
 mod score;
+mod strategies;
 mod support;

@@ -1,0 +1,93 @@
+//! `rackwise cluster`
+
+mod overview;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Context;
+
+use self::overview::Overview;
+use super::Outcome;
+use super::arguments::{Format, keyword};
+use super::output::{self, counted};
+use crate::files::{printable, read_cluster, read_cluster_and_topologies, read_placement};
+use crate::model::{RackOrder, Topology, TopologyPlacement, Worker};
+use crate::placement::{Executor, Ledger, Slot, TopologyId};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The cluster file
+    #[arg(long, value_name = "FILE")]
+    cluster: PathBuf,
+    /// The topology files, and folders of them, that say what the workers in --from need
+    #[arg(value_name = "PATH", requires = "from")]
+    paths: Vec<PathBuf>,
+    /// Show what is left while this placement runs
+    #[arg(long, value_name = "PLACEMENT.json", requires = "paths")]
+    from: Option<PathBuf>,
+    /// How racks and nodes are ranked [default: the cluster file's, or scarcest]
+    #[arg(long, value_name = "ORDER", value_parser = keyword::<RackOrder>())]
+    rack_order: Option<RackOrder>,
+    /// List each node below the racks
+    #[arg(long)]
+    nodes: bool,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+}
+
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+    let ledger = arguments.read_ledger()?;
+    let order = arguments.rack_order.or(ledger.cluster().scheduling().strategy.rack_order);
+    let overview = Overview::new(&ledger, order.unwrap_or_default())?;
+    match arguments.format {
+        Format::Json => output::print_json(&overview)?,
+        Format::Table => output::print(|out| overview.write_table(out, arguments.nodes))?,
+    }
+    Ok(Outcome::Done)
+}
+
+impl Arguments {
+    fn read_ledger(&self) -> anyhow::Result<Ledger> {
+        let Some(from) = &self.from else {
+            return Ok(Ledger::new(output::warned(read_cluster(&self.cluster)?)));
+        };
+        let (cluster, topologies) =
+            output::warned(read_cluster_and_topologies(&self.cluster, &self.paths)?);
+        let placement = output::warned(read_placement(from)?);
+        let mut ledger = Ledger::new(cluster);
+        let mut unclaimed: BTreeMap<String, Topology> =
+            topologies.into_iter().map(|topology| (topology.name().to_owned(), topology)).collect();
+        for entry in &placement.topologies {
+            charge(&mut ledger, unclaimed.remove(&entry.name), entry);
+        }
+        Ok(ledger)
+    }
+}
+
+/// Books a topology's workers, and warns of those that the files no longer allow.
+fn charge(ledger: &mut Ledger, topology: Option<Topology>, entry: &TopologyPlacement) {
+    let id = topology.map(|topology| ledger.register(topology));
+    let mut failures = entry.workers.iter().filter_map(|worker| {
+        let id = id.context("no topology file has that name");
+        id.and_then(|id| assign(ledger, id, worker)).err()
+    });
+    if let Some(first) = failures.next() {
+        let workers = counted(1 + failures.count(), "worker");
+        let warning = format!("warning: not counting {workers} of {:?}: {first}", entry.name);
+        output::note(printable(&warning, usize::MAX));
+    }
+}
+
+fn assign(ledger: &mut Ledger, id: TopologyId, worker: &Worker) -> anyhow::Result<()> {
+    let node = ledger.cluster().node_id(&worker.node);
+    let node = node.with_context(|| format!("there is no node {:?}", worker.node))?;
+    let mut executors = Vec::new();
+    for (name, numbers) in &worker.executors {
+        let component = ledger.topology(id)?.component_id(name);
+        let component = component.with_context(|| format!("there is no component {name:?}"))?;
+        executors.extend(numbers.iter().map(|&number| Executor::new(component, number)));
+    }
+    Ok(ledger.assign(id, Slot::new(node, worker.port), executors)?)
+}
