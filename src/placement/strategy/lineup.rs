@@ -134,7 +134,10 @@ impl<'s, 'a> Lineup<'s, 'a> {
     /// Saves making a site for a node that is plainly full.
     fn is_worth_a_look(&self, node: NodeId, part: usize) -> bool {
         let (free, part) = (self.sketch.room.free(node), &self.sketch.shape.parts[part]);
-        free.slots > 0 && free.cpu >= part.cpu && free.memory >= part.memory
+        free.slots > 0
+            && free.cpu >= part.cpu.max(self.sketch.shape.min_cpu)
+            && free.memory >= part.memory
+            && part.custom.iter().all(|&(column, amount)| free.custom(column) >= amount)
     }
 
     fn join(&mut self, worker: usize, part: usize) -> bool {
