@@ -2,8 +2,12 @@
 #![cfg(feature = "cli")]
 
 mod cluster_command;
+mod constraints;
 mod files;
 mod init;
+mod placing;
+mod random_rounds;
+mod refusals;
 mod schedule_command;
 mod score;
 mod strategies;

@@ -3,13 +3,12 @@
 //! Each part has a price, which rises whenever it finds no room. An executor pushes out the
 //! cheapest set that it can, so hard parts settle and easy ones move round them.
 
-use rand::rngs::ChaCha8Rng;
-use rand::{RngExt, SeedableRng};
 use smallvec::SmallVec;
 
 use super::{Steps, by_favour, fill_node, size};
 use crate::model::{Amount, NodeId};
 use crate::placement::bounds::{node_capacity, occupied};
+use crate::placement::dice::Dice;
 use crate::placement::draft::DraftWorker;
 use crate::placement::job::Job;
 use crate::placement::misfit::Misfit;
@@ -20,8 +19,8 @@ use crate::placement::sketch::Sketch;
 const TRIALS: usize = 24;
 /// The most batches of executors that one executor pushes out.
 const MOST_BATCHES: usize = 8;
-/// One time in this many a random executor is taken out too, which breaks cycles.
-const KICK_ODDS: u32 = 16;
+/// How often a random executor is taken out too, which breaks cycles.
+const KICK_PERCENT: usize = 6;
 /// Prices vary by up to this share, for the same reason.
 const NOISE: f64 = 0.3;
 
@@ -50,7 +49,7 @@ pub(super) struct Ejection<'a> {
     openings_tried: Vec<usize>,
     sizes: Vec<f64>,
     times_stuck: Vec<u32>,
-    random: ChaCha8Rng,
+    dice: Dice,
 }
 
 impl<'a> Ejection<'a> {
@@ -70,7 +69,7 @@ impl<'a> Ejection<'a> {
             openings_tried: vec![0; parts],
             sizes: sizes.into_iter().map(|size| size.max(least)).collect(),
             times_stuck: vec![0; parts],
-            random: ChaCha8Rng::seed_from_u64(0),
+            dice: Dice::new(0, job.shape.name(), &[]),
         }
     }
 
@@ -92,7 +91,7 @@ impl<'a> Ejection<'a> {
             let homes = self.homes[part].take().unwrap_or_else(|| self.find_homes(part, steps));
             if !homes.is_empty() && !self.slip_in(part, steps) {
                 self.times_stuck[part] += 1;
-                if !self.push_in(part, &homes, steps) || self.random.random_ratio(1, KICK_ODDS) {
+                if !self.push_in(part, &homes, steps) || self.dice.chance(KICK_PERCENT) {
                     self.kick();
                 }
             }
@@ -106,7 +105,7 @@ impl<'a> Ejection<'a> {
     }
 
     fn noise(&mut self) -> f64 {
-        1.0 + NOISE * self.random.random::<f64>()
+        1.0 + NOISE * f64::from(self.dice.fraction())
     }
 
     fn dearest_left(&self) -> Option<usize> {
@@ -156,9 +155,9 @@ impl<'a> Ejection<'a> {
     fn push_in(&mut self, part: usize, homes: &[NodeId], steps: &mut Steps) -> bool {
         let mut best: Option<(f64, usize, Batches)> = None;
         for _ in 0..TRIALS.min(4 * homes.len()) {
-            let node = homes[self.random.random_range(0..homes.len())];
+            let node = self.dice.pick(homes);
             let workers = self.workers_on(node);
-            let worker = workers[self.random.random_range(0..workers.len())];
+            let worker = self.dice.pick(&workers);
             let Some(out) = self.try_push(worker, part, steps) else { continue };
             let price: f64 = out.iter().map(|it| self.price(it.part) * f64::from(it.count)).sum();
             let price = price * self.noise();
@@ -247,10 +246,10 @@ impl<'a> Ejection<'a> {
     }
 
     fn kick(&mut self) {
-        let worker = self.random.random_range(0..self.sketch.workers().len());
+        let worker = self.dice.below(self.sketch.workers().len());
         let batches: Batches = self.movable(worker).collect();
         if !batches.is_empty() {
-            let batch = batches[self.random.random_range(0..batches.len())];
+            let batch = self.dice.pick(&batches);
             self.take_out(Batch { count: 1, ..batch });
         }
     }

@@ -77,8 +77,8 @@ impl Refusal {
 
     fn write_nodes(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let heading = match self.cause {
-            Cause::Total { .. } | Cause::Slots { .. } => ". Not counted are ",
-            _ => ". In the way on ",
+            Cause::Total { .. } | Cause::Slots { .. } => ". Not counting ",
+            _ => ". ",
         };
         for (index, group) in self.nodes.iter().take(MOST_GROUPS).enumerate() {
             write!(f, "{}{group}", if index == 0 { heading } else { "; " })?;
