@@ -296,5 +296,5 @@ fn running_out_of_steps_is_not_called_impossible() {
     let (room, shape) = planted(1, 100, 5);
     let refusal = Job::new(&shape, &room).insist(&FirstFit, 10).unwrap_err();
     assert_eq!(refusal.verdict, Verdict::GaveUp);
-    assert!(matches!(refusal.cause, Cause::Combination { .. }));
+    assert!(matches!(*refusal.cause, Cause::Combination { .. }));
 }

@@ -84,7 +84,7 @@ impl Refusal {
             place: place.to_owned(),
         });
         let (nodes, other_nodes) = survey.into_groups(sketch.room.cluster());
-        Self { verdict, cause, within, nodes, other_nodes }
+        Self { verdict, cause: Box::new(cause), within, nodes, other_nodes }
     }
 }
 

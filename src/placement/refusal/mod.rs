@@ -30,7 +30,7 @@ pub struct Refusal {
     /// How final it is.
     pub verdict: Verdict,
     /// What does not fit.
-    pub cause: Cause,
+    pub cause: Box<Cause>,
     /// For a `within_one` topology: the place that came closest, which the rest describes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub within: Option<Confinement>,

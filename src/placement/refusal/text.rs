@@ -35,7 +35,7 @@ impl Refusal {
             true => format!("on the nodes that `{component}` may use, "),
             false => String::new(),
         };
-        match &self.cause {
+        match &*self.cause {
             Cause::Total { resource, needed, free, component, selected, min_worker_cpu } => {
                 let short = quantity(*needed - *free, resource);
                 let (needed, free) = (quantity(*needed, resource), quantity(*free, resource));
@@ -76,7 +76,7 @@ impl Refusal {
     }
 
     fn write_nodes(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let heading = match self.cause {
+        let heading = match *self.cause {
             Cause::Total { .. } | Cause::Slots { .. } => ". Not counting ",
             _ => ". ",
         };
@@ -95,7 +95,7 @@ impl Refusal {
         if self.verdict == Verdict::GaveUp {
             remedies.push("try a higher effort".to_owned());
         }
-        match &self.cause {
+        match &*self.cause {
             Cause::Total { resource, needed, free, .. } => {
                 remedies.push(format!("{} {}", self.supply(), quantity(*needed - *free, resource)));
             }
