@@ -69,7 +69,7 @@ impl<'a> Ejection<'a> {
             openings_tried: vec![0; parts],
             sizes: sizes.into_iter().map(|size| size.max(least)).collect(),
             times_stuck: vec![0; parts],
-            dice: Dice::new(0, job.shape.name(), &[]),
+            dice: Dice::new(0),
         }
     }
 
