@@ -14,8 +14,8 @@ use crate::model::{Cluster, Offer, Placement, Topology};
 
 /// What a valid file holds.
 pub(crate) enum Content {
-    Cluster(Cluster),
-    Topology(Topology),
+    Cluster(Box<Cluster>),
+    Topology(Box<Topology>),
     Placement(Placement),
 }
 
@@ -57,7 +57,7 @@ pub(crate) fn survey(paths: &[PathBuf]) -> (Vec<Surveyed>, Report) {
             Ok(First::Topology(_)) => {
                 let named = topology.and_then(|result| report.absorb(result));
                 let topology = named.map(|named| roster.enrol(named, &mut report));
-                (Some(Kind::Topology), topology.map(Content::Topology))
+                (Some(Kind::Topology), topology.map(Box::new).map(Content::Topology))
             }
         };
         let content = content.filter(|_| report.errors() == errors_before);
@@ -67,7 +67,6 @@ pub(crate) fn survey(paths: &[PathBuf]) -> (Vec<Surveyed>, Report) {
 }
 
 /// A file after the first pass. Topologies wait for the second, when the cluster is known.
-#[expect(clippy::large_enum_variant, reason = "there is one for each file, briefly")]
 enum First {
     Read(Kind, Result<Loaded<Content>, Report>),
     Topology(String),
@@ -84,7 +83,8 @@ fn first_pass(path: &Path) -> Result<First, Report> {
     let document = Document::parse(&name, &text)?;
     match Kind::of(&document) {
         Some((Kind::Cluster, _)) => {
-            let result = cluster::read(&document).map(|loaded| loaded.map(Content::Cluster));
+            let result =
+                cluster::read(&document).map(|loaded| loaded.map(Box::new).map(Content::Cluster));
             Ok(First::Read(Kind::Cluster, result))
         }
         Some(_) => Ok(First::Topology(text.clone())),
