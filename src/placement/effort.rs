@@ -2,7 +2,7 @@
 
 use super::dice::Dice;
 use super::room::Room;
-use super::traffic::{self, Pass, Placed, knob};
+use super::traffic::{self, Pass, Placed};
 use crate::model::keywords;
 
 keywords! {
@@ -27,30 +27,37 @@ enum Stage {
     Regroup { executors: u32, pass: Pass },
 }
 
+const fn polish(length: f64, heat: f32) -> Stage {
+    Stage::Polish(Pass { length, heat })
+}
+
+const fn regroup(executors: u32, length: f64) -> Stage {
+    Stage::Regroup { executors, pass: Pass { length, heat: 0.3 } }
+}
+
+const FAST: &[Stage] = &[polish(6.0, 0.02)];
+const NORMAL: &[Stage] =
+    &[Stage::Rebuild { tries: 2 }, polish(280.0, 0.3), polish(100.0, 0.05), regroup(200, 100.0)];
+const THOROUGH: &[Stage] = &[Stage::Rebuild { tries: 16 }, regroup(5_000, 300.0)];
+/// One long anneal suits large topologies; short hot ones are fresh starts for small ones.
+const THOROUGH_CYCLE: &[Stage] = &[
+    polish(2_400.0, 0.3),
+    polish(300.0, 0.6),
+    polish(300.0, 0.2),
+    polish(300.0, 0.4),
+    polish(700.0, 0.1),
+];
+const THOROUGH_CYCLES: usize = 3;
+
 impl Effort {
     fn stages(self) -> Vec<Stage> {
-        let polish = |length: f32, heat| Stage::Polish(Pass { length: length as f64, heat });
-        let regroup = |executors: f32, length: f32| Stage::Regroup {
-            executors: executors as u32,
-            pass: Pass { length: length as f64, heat: knob("HG", 0.2) },
-        };
-        let mut stages = vec![polish(knob("L0", 10.0), knob("H0", 0.02))];
-        if self >= Self::Normal {
-            stages.push(Stage::Rebuild { tries: knob("TRIES", 2.0) as u64 });
-            stages.push(polish(knob("L1", 300.0), knob("H1", 0.2)));
-            stages.push(polish(knob("L2", 100.0), knob("H2", 0.05)));
-            stages.push(regroup(knob("G", 200.0), knob("LG", 100.0)));
-        }
-        if self >= Self::Thorough {
-            stages.push(Stage::Rebuild { tries: 16 });
-            stages.push(regroup(5000.0, 300.0));
-            for (length, heat) in
-                [(3000.0, 0.3), (400.0, 0.6), (400.0, 0.2), (400.0, 0.4), (800.0, 0.1)].repeat(3)
-            {
-                stages.push(polish(length, heat * knob("H3", 1.0)));
+        match self {
+            Self::Fast => FAST.to_vec(),
+            Self::Normal => [FAST, NORMAL].concat(),
+            Self::Thorough => {
+                [FAST, NORMAL, THOROUGH, &THOROUGH_CYCLE.repeat(THOROUGH_CYCLES)].concat()
             }
         }
-        stages
     }
 }
 
@@ -67,20 +74,12 @@ pub(crate) fn improve(
     let mut dice = Dice::new(seed);
     let stages = effort.stages();
     for (turn, stage) in stages.iter().enumerate() {
-        let t = std::time::Instant::now();
         match *stage {
             Stage::Rebuild { tries } => traffic::rebuild(all, room, tries, &dice.fork()),
             Stage::Polish(pass) => traffic::polish(all, room, pass, dice.fork()),
             Stage::Regroup { executors, pass } => {
                 traffic::regroup(all, room, executors, pass, dice.fork())
             }
-        }
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!(
-                "stage {turn} {:?} {:.3}",
-                t.elapsed(),
-                all.iter().map(|p| p.affinity.cost(p.draft.workers(), room.cluster())).sum::<f64>()
-            );
         }
         progress((turn + 1) as f64 / stages.len() as f64);
     }

@@ -3,6 +3,8 @@
 //! Order decides what fits: an early topology can strand the capacity that a later one needs.
 //! So importance decides only who is admitted, and the admitted are packed hardest first.
 
+use std::cmp::Reverse;
+
 use tracing::debug;
 
 use super::backtrack;
@@ -11,7 +13,7 @@ use super::entrant::Entrant;
 use super::refusal::Refusal;
 use super::room::Room;
 use super::shape::Shape;
-use super::traffic::{Style, knob};
+use super::traffic::{BULKY_SHARE, Style};
 
 /// Packing may place each executor this many times over before it settles for what it has.
 const EFFORT_PER_EXECUTOR: u64 = 40;
@@ -19,6 +21,9 @@ const EFFORT_PER_EXECUTOR: u64 = 40;
 const LEAST_EFFORT: u64 = 200_000;
 /// The steps that backtracking may spend on a few small topologies together.
 const JOINT_SEARCH_STEPS: u64 = 200_000;
+/// A topology is small if it fills at most this many typical nodes.
+const SMALL_NODES: f64 = 4.0;
+const TRIES_WITH_SMALL_FIRST: usize = 5;
 
 /// Entrants by index, with their drafts.
 type Packing = Vec<(usize, Draft)>;
@@ -108,24 +113,29 @@ impl<'a> Packer<'a> {
         hopefuls
     }
 
-    /// Tries ever tighter styles, moving whichever entrant failed to the front.
+    /// Tries ever tighter styles. An entrant that fails even a thrifty one moves ahead: at first
+    /// only of those that are not small, which take little and lose much in scraps.
     fn pack_all(&mut self, mut order: Vec<usize>) -> Option<Packing> {
-        order.sort_by_cached_key(|&index| (self.urgency(index), index));
-        for style in Style::ever_tighter() {
+        let urgency = |index: usize| Urgency::of(&self.entrants[index].shape, self.room);
+        order.sort_by_cached_key(|&index| (urgency(index), index));
+        let mut front = order.partition_point(|&index| urgency(index).0 <= Urgency::Small);
+        for (tried, style) in Style::ever_tighter().enumerate() {
             let stuck = match self.pack_in_order(&order, &style) {
                 Ok(packing) => return Some(packing),
                 Err(position) => position,
             };
             debug!(
                 topology = self.entrants[order[stuck]].shape.name(),
-                ?style,
-                "left out; packing again"
+                tried, "left out; packing again"
             );
             if !self.fits_alone(order[stuck]) || self.effort_left == 0 {
                 return None;
             }
+            if tried >= TRIES_WITH_SMALL_FIRST || stuck < front {
+                front = 0;
+            }
             if style.thrifty {
-                order[..=stuck].rotate_right(1);
+                order[front..=stuck].rotate_right(1);
             }
         }
         let shapes: Vec<&Shape> = order.iter().map(|&index| &*self.entrants[index].shape).collect();
@@ -170,22 +180,35 @@ impl<'a> Packer<'a> {
         }
         self.alone[index] != Alone::Fails
     }
+}
 
-    /// Sorts first what has fewest places to go: the constrained, then large ones with bulky
-    /// executors, then the small, which lose most if they are split, and then the rest, largest first.
-    fn urgency(&self, index: usize) -> (u8, i64) {
-        let shape = &self.entrants[index].shape;
-        let typical = self.room.typical_node();
-        let nodes = shape.demand().dominant_share(typical);
-        let bulk = |part: usize| shape.one_executor(part).dominant_share(typical);
-        let bulky = (0..shape.acker()).any(|part| bulk(part) > Style::default().bulky_above);
-        let size = (nodes * 1024.0) as i64;
-        match () {
-            () if shape.is_constrained() => (0, -size),
-            () if bulky => (knob("BULKY", 1.0) as u8, -size),
-            () if nodes <= knob("SMALL", 8.0) as f64 => (2, -size),
-            () => (knob("LARGE", 3.0) as u8, -size),
-        }
+/// Which topologies are packed first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    /// Few nodes will do.
+    Constrained,
+    /// Splitting it costs much.
+    Small,
+    /// Its executors need nearly whole nodes.
+    Bulky,
+    Plain,
+}
+
+impl Urgency {
+    /// With the size that orders equals, largest first.
+    fn of(shape: &Shape, room: &Room) -> (Self, Reverse<u64>) {
+        let nodes = shape.demand().dominant_share(room.typical_node());
+        let bulk = |part: usize| shape.one_executor(part).dominant_share(room.typical_node());
+        let urgency = if shape.is_constrained() {
+            Self::Constrained
+        } else if nodes <= SMALL_NODES {
+            Self::Small
+        } else if (0..shape.acker()).any(|part| bulk(part) > BULKY_SHARE) {
+            Self::Bulky
+        } else {
+            Self::Plain
+        };
+        (urgency, Reverse(nodes.to_bits()))
     }
 }
 

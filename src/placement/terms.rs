@@ -10,7 +10,7 @@ use super::draft::Draft;
 use super::misfit::Misfit;
 use super::room::Room;
 use super::shape::Shape;
-use crate::model::{Domain, NodeId};
+use crate::model::{Domain, NodeId, Spread};
 
 /// The key of a topology file that a quota comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +81,7 @@ impl Terms {
             quotas: Vec::new(),
             by_part: vec![SmallVec::new(); shape.parts.len()],
         };
-        let mut places: FxHashMap<(usize, &Domain), u32> = FxHashMap::default();
+        let mut places: FxHashMap<(usize, &[Spread], &Domain), u32> = FxHashMap::default();
         for (part, component) in shape.topology.spec().components.iter().enumerate() {
             let caps = [
                 (component.max_per_node, Domain::Node, QuotaSource::MaxPerNode),
@@ -93,9 +93,9 @@ impl Terms {
                 }
             }
             for spread in &component.spread {
-                let filter = shape.parts[part].filter;
-                let places = *places.entry((filter, &spread.over)).or_insert_with(|| {
-                    terms.count_places(shape, room, filter, &spread.over, nodes.clone())
+                let alike = (shape.parts[part].filter, &component.spread[..], &spread.over);
+                let places = *places.entry(alike).or_insert_with(|| {
+                    terms.count_places(shape, room, part, &spread.over, nodes.clone())
                 });
                 let count = shape.parts[part].count;
                 let (each, extras) =
@@ -169,14 +169,16 @@ impl Terms {
         &self,
         shape: &Shape,
         room: &Room,
-        filter: usize,
+        part: usize,
         domain: &Domain,
         nodes: impl Iterator<Item = NodeId>,
     ) -> u32 {
         let cluster = room.cluster();
+        let spreads = &shape.topology.spec().components[part].spread;
         let usable = nodes.filter(|&node| {
             self.bars(shape, room, node).is_none()
-                && shape.filters[filter].allows(&cluster.node(node).machine)
+                && shape.filters[shape.parts[part].filter].allows(&cluster.node(node).machine)
+                && spreads.iter().all(|s| !s.required || cluster.place_of(node, &s.over).is_some())
         });
         let places: FxHashSet<&str> = usable.filter_map(|n| cluster.place_of(n, domain)).collect();
         places.len() as u32

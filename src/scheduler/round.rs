@@ -42,7 +42,6 @@ pub fn schedule(
     topologies: &[Arc<Topology>],
     options: &Options,
 ) -> Result<Outcome, ScheduleError> {
-    let t = std::time::Instant::now();
     let mut names: Vec<&str> = topologies.iter().map(|topology| topology.name()).collect();
     names.sort_unstable();
     if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
@@ -58,7 +57,6 @@ pub fn schedule(
 
     let mut refusals = BTreeMap::new();
     let results = place(&entrants, &mut ledger, options);
-    let t2 = std::time::Instant::now();
     for (&index, result) in order.iter().zip(results) {
         match result {
             Ok(draft) => ledger.commit(ids[index], &draft)?,
@@ -75,9 +73,6 @@ pub fn schedule(
     };
     let placement = Placement::new(topologies.par_iter().zip(&ids).map(entry).collect());
     placement::verify(cluster, topologies, &placement)?;
-    if std::env::var("TRACE").is_ok() {
-        eprintln!("total {:?} tail {:?}", t.elapsed(), t2.elapsed());
-    }
     Ok(Outcome { placement, refusals })
 }
 
@@ -88,21 +83,7 @@ fn place(
     options: &Options,
 ) -> Vec<Result<Draft, Refusal>> {
     let room = ledger.room_mut();
-    let t = std::time::Instant::now();
     let mut results = placement::pack(entrants, room);
-    if std::env::var("TRACE").is_ok() {
-        eprintln!(
-            "pack {:?} {:.3}",
-            t.elapsed(),
-            entrants
-                .iter()
-                .zip(&results)
-                .filter_map(|(e, r)| Some(
-                    e.affinity.cost(r.as_ref().ok()?.workers(), room.cluster())
-                ))
-                .sum::<f64>()
-        );
-    }
     let mut placed: Vec<Placed<'_>> = (entrants.iter().zip(&mut results))
         .filter(|(entrant, _)| entrant.seeks_low_traffic())
         .filter_map(|(entrant, result)| {

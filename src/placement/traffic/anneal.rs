@@ -9,6 +9,8 @@ use crate::placement::dice::Dice;
 const STAGES: u32 = 64;
 /// The exchanges priced to find the scale of losses.
 const SAMPLES: usize = 200;
+/// The last temperature, as a multiple of a small loss.
+const LAST_HEAT: f32 = 0.1;
 /// Two nodes try trading all their workers once in this many steps.
 const TRADE_EVERY: u64 = 64;
 
@@ -18,7 +20,7 @@ pub(super) fn anneal(board: &mut Board<'_>, dice: &mut Dice, steps: u64, heat: f
     let mut exchange = Exchange::default();
     let (small, typical) = sample_losses(board, &proposer, dice);
     let mut temperature = typical * heat;
-    let last = (small * super::knob("COLD", 0.1)).min(temperature * 0.5);
+    let last = (small * LAST_HEAT).min(temperature * 0.5);
     let cooling = (0..STAGES.ilog2()).fold(last / temperature, |ratio, _| ratio.sqrt());
     for stage in 0..STAGES {
         let now = if stage + 2 < STAGES { temperature } else { 0.0 };

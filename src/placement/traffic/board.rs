@@ -6,7 +6,7 @@ use super::affinity::{Affinity, Column, LEVEL_WEIGHTS, Link};
 use super::prices::Prices;
 use crate::model::RackId;
 use crate::placement::charge::Load;
-use crate::placement::sketch::Sketch;
+use crate::placement::sketch::{Site, Sketch};
 
 const ABSENT: u32 = u32::MAX;
 
@@ -43,7 +43,7 @@ impl<'a> Board<'a> {
     /// The sketch must have all its sites already.
     pub fn new(sketch: Sketch<'a>, affinity: &Affinity, prices: &'a Prices) -> Self {
         let cluster = sketch.room.cluster();
-        let rack = |site: &crate::placement::sketch::Site| cluster.rack_of(site.node);
+        let rack = |site: &Site| cluster.rack_of(site.node);
         let mut racks: Vec<RackId> = sketch.sites().iter().map(rack).collect();
         racks.sort_unstable();
         racks.dedup();

@@ -2,7 +2,7 @@
 
 use super::affinity::{Affinity, LEVEL_WEIGHTS};
 use super::pull::Pull;
-use super::style::Style;
+use super::style::{BULKY_SHARE, Style};
 use crate::model::{Amount, Domain};
 use crate::placement::ackers::AckerDealer;
 use crate::placement::bundle::Bundle;
@@ -67,7 +67,7 @@ impl<'a> Grower<'a> {
             (0..shape.acker()).filter(|&part| sketch.left(part) > 0).collect();
         seeds.sort_by(|&a, &b| promise[b].total_cmp(&promise[a]));
         let mut awkward = seeds.clone();
-        awkward.retain(|&part| bulk[part] > style.bulky_above || is_choosy(sketch, part, typical));
+        awkward.retain(|&part| bulk[part] > BULKY_SHARE || is_choosy(sketch, part, typical));
         awkward.sort_by(|&a, &b| bulk[b].total_cmp(&bulk[a]));
         Self {
             affinity,

@@ -19,8 +19,4 @@ pub(crate) use affinity::Affinity;
 pub(crate) use construct::Traffic;
 pub(crate) use improve::{Pass, Placed, polish, rebuild};
 pub(crate) use regroup::regroup;
-pub(crate) use style::Style;
-
-pub(crate) fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
+pub(crate) use style::{BULKY_SHARE, Style};

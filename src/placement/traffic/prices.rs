@@ -26,7 +26,7 @@ impl Prices {
         let fewest = shape.demand().slots as f32;
         let ackers = shape.parts[shape.acker()].count;
         Self {
-            worker: super::knob("PRICE", DOUBLING_WORKERS) / (fewest + WORKER_ALLOWANCE),
+            worker: DOUBLING_WORKERS / (fewest + WORKER_ALLOWANCE),
             ackers_each: ackers.div_ceil(draft.workers().len().max(1) as u32),
         }
     }

@@ -9,12 +9,28 @@ const DRAWS_PER_COLUMN: usize = 16;
 /// How often an overfull worker may push something back before the exchange is given up.
 const PUSHES: usize = 5;
 
+/// How often each kind of exchange is drawn. Results change little with these.
+mod percent {
+    /// The executor is chosen through a heavy stream, not through a random worker.
+    pub const BY_STREAM: usize = 65;
+    pub const WHOLE_WORKER: usize = 12;
+    pub const ONE_EXECUTOR: usize = 60;
+    /// Of the rest: all that the worker holds of the part.
+    pub const WHOLE_PART: usize = 50;
+    /// Executors of a second part go along.
+    pub const WITH_COMPANY: usize = 20;
+    pub const LEAD_FOLLOWS: usize = 30;
+    // The destination, cumulatively. What remains is any node.
+    pub const PARTNERS_WORKER: usize = 60;
+    pub const PARTNERS_NODE: usize = 80;
+    pub const OWN_NODE: usize = 90;
+}
+
 pub(super) struct Proposer {
     /// Linked pairs of columns; heavier streams appear more often.
     pairs: Vec<(u32, u32)>,
     /// Whether workers of different components can only trade everything.
     segregated: bool,
-    knobs: [usize; 8],
 }
 
 impl Proposer {
@@ -45,17 +61,6 @@ impl Proposer {
         Self {
             pairs: weighted.iter().flat_map(copies).collect(),
             segregated: rules.one_component_per_worker || rules.one_executor_per_worker,
-            knobs: [
-                ("K0", 50.),
-                ("K1", 60.),
-                ("K2", 20.),
-                ("K3", 10.),
-                ("K4", 12.),
-                ("K5", 60.),
-                ("K6", 50.),
-                ("K7", 0.),
-            ]
-            .map(|(k, d)| super::knob(k, d) as usize),
         }
     }
 
@@ -63,7 +68,7 @@ impl Proposer {
     #[inline]
     pub fn draw(&self, board: &mut Board<'_>, dice: &mut Dice, exchange: &mut Exchange) -> bool {
         let Some((from, column, partner)) = self.source(board, dice) else { return false };
-        let whole = dice.chance(self.knobs[4]);
+        let whole = dice.chance(percent::WHOLE_WORKER);
         let to = self.target(board, dice, from, partner, whole);
         if from == to {
             return false;
@@ -88,15 +93,15 @@ impl Proposer {
             return rebalance(board, dice, exchange) && carry_leads(board, dice, exchange);
         }
         let held = board.held(from, column);
-        let count = if held == 1 || dice.chance(self.knobs[5]) {
+        let count = if held == 1 || dice.chance(percent::ONE_EXECUTOR) {
             1
-        } else if dice.chance(self.knobs[6]) {
+        } else if dice.chance(percent::WHOLE_PART) {
             held
         } else {
             1 + dice.below(held as usize) as i32
         };
         send(board, exchange, 0, column, count);
-        if dice.chance(self.knobs[7]) && !workers[from].counts.is_empty() {
+        if dice.chance(percent::WITH_COMPANY) && !workers[from].counts.is_empty() {
             let counts = &workers[from].counts;
             let (part, count) = counts.entry(dice.below(counts.len()));
             if board.column_of[part] as usize != column {
@@ -115,7 +120,7 @@ impl Proposer {
     /// A worker, one of its columns, and a column that this one talks to.
     #[inline]
     fn source(&self, board: &Board<'_>, dice: &mut Dice) -> Option<(usize, usize, usize)> {
-        if !self.pairs.is_empty() && dice.chance(self.knobs[0]) {
+        if !self.pairs.is_empty() && dice.chance(percent::BY_STREAM) {
             let (column, partner) = dice.pick(&self.pairs);
             let worker = dice.pick(&board.holders[column as usize]);
             return Some((worker as usize, column as usize, partner as usize));
@@ -146,12 +151,11 @@ impl Proposer {
         let near = dice.pick(&board.holders[partner]) as usize;
         let site_of = |worker: usize| board.sketch.workers()[worker].site;
         let roll = dice.below(100);
-        let [_, direct, beside, own, ..] = self.knobs;
-        let site = if roll < direct && !whole && !self.segregated {
+        let site = if roll < percent::PARTNERS_WORKER && !whole && !self.segregated {
             return near;
-        } else if roll < direct + beside {
+        } else if roll < percent::PARTNERS_NODE {
             site_of(near)
-        } else if roll < direct + beside + own && !whole {
+        } else if roll < percent::OWN_NODE && !whole {
             site_of(from)
         } else {
             dice.below(board.sketch.sites().len())
@@ -262,7 +266,7 @@ fn carry_leads(board: &Board<'_>, dice: &mut Dice, exchange: &mut Exchange) -> b
         let emptied = board.held(from, column as usize) == count.abs();
         if board.held(from, lead) > 0
             && leaving(exchange, 0, lead) == 0
-            && (emptied || dice.chance(30))
+            && (emptied || dice.chance(percent::LEAD_FOLLOWS))
         {
             exchange.moves.push((lead as u32, count.signum()));
         }

@@ -2,6 +2,9 @@
 
 use crate::placement::dice::Dice;
 
+/// An executor is bulky above this share of a node: at most two fit, and waste comes easily.
+pub(crate) const BULKY_SHARE: f64 = 0.4;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Style {
     /// Use up each node, even if its last worker is a poor one.
@@ -13,8 +16,6 @@ pub(crate) struct Style {
     pub holdback: f64,
     /// Leave a worker's last room empty rather than spend executors that would gain elsewhere.
     pub trim: bool,
-    /// An executor counts as bulky above this share of a node.
-    pub bulky_above: f64,
     /// How much more than the least possible charge a node or rack must have free to be trusted
     /// with all that is left.
     pub margin: f64,
@@ -31,7 +32,6 @@ impl Default for Style {
             skim: false,
             holdback: 0.0,
             trim: true,
-            bulky_above: 0.4,
             margin: 0.05,
             wanders: false,
             noise: None,
@@ -44,11 +44,8 @@ impl Style {
     pub fn ever_tighter() -> impl Iterator<Item = Self> {
         let tight =
             |holdback| Self { thrifty: true, skim: true, trim: false, holdback, ..Self::default() };
-        let gentle = [
-            Self::default(),
-            Self { skim: true, holdback: super::knob("HB", 0.15) as f64, ..Self::default() },
-        ];
-        gentle.into_iter().chain([0.0, 0.15, 0.3, 0.15, 0.5, 0.0].map(tight))
+        let gentle = [Self::default(), Self { skim: true, holdback: 0.15, ..Self::default() }];
+        gentle.into_iter().chain([0.15, 0.3, 0.0, 0.15, 0.3, 0.15, 0.5, 0.0].map(tight))
     }
 
     /// A variation on this style, for trying again.
