@@ -59,15 +59,6 @@ pub(crate) struct Column {
     pub lead: Option<usize>,
 }
 
-impl Column {
-    /// The gain in a place as this column, now at `x` there, changes.
-    #[inline]
-    pub fn gain(&self, row: &[f32], x: f32, change: f32) -> f32 {
-        let linked = self.links.iter().map(|link| link.gain(x, change, row[link.other as usize]));
-        linked.sum::<f32>() + self.looped * change * (2.0 * x + change)
-    }
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Affinity {
     /// The parts, then the leads.

@@ -45,12 +45,14 @@ pub(super) fn anneal(board: &mut Board<'_>, dice: &mut Dice, steps: u64, heat: f
 /// A small and a typical loss among the exchanges that could be made now.
 fn sample_losses(board: &mut Board<'_>, proposer: &Proposer, dice: &mut Dice) -> (f32, f32) {
     let mut exchange = Exchange::default();
-    let mut losses: Vec<f32> = (0..SAMPLES)
-        .filter_map(|_| {
-            proposer.draw(board, dice, &mut exchange).then(|| board.gain(&exchange).abs())
-        })
-        .filter(|loss| (1e-9..4.0).contains(loss))
-        .collect();
+    let mut losses = Vec::with_capacity(SAMPLES);
+    for _ in 0..SAMPLES {
+        if proposer.draw(board, dice, &mut exchange) {
+            losses.push(board.gain(&exchange).abs());
+        }
+    }
+    // Anything above the cost of a tuple that changes rack is a broken preference.
+    losses.retain(|loss| (1e-9..4.0).contains(loss));
     losses.sort_unstable_by(f32::total_cmp);
     let quantile =
         |percent: usize| losses.get(losses.len() * percent / 100).copied().unwrap_or(0.01);
