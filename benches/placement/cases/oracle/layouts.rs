@@ -16,14 +16,16 @@ pub fn cheapest_first<'a>(
         spec.components.iter().map(Component::executors).chain([stated]).collect();
     let mut walk = Walk { cluster, spec, seats: Vec::new(), found: BTreeMap::new() };
     let contents: Vec<_> = subsets(&wanted).into_iter().filter_map(|c| walk.worker(c)).collect();
-    let on = |node| contents.iter().map(move |counts| Seat { node, counts: counts.clone() });
-    walk.extend(&cluster.node_ids().flat_map(on).collect::<Vec<_>>(), &wanted);
+    let anywhere = |counts: &'_ Vec<u32>| -> Vec<Seat> {
+        cluster.node_ids().map(|node| Seat { node, counts: counts.clone() }).collect()
+    };
+    walk.extend(&contents.iter().rev().flat_map(anywhere).collect::<Vec<_>>(), &wanted);
     let mut layouts: Vec<_> = walk.found.into_iter().collect();
     layouts.sort_by(|a, b| a.1.cost.total_cmp(&b.1.cost));
     layouts
 }
 
-/// Every list of counts that nowhere exceeds `most`.
+/// Every list of counts that nowhere exceeds `most`, in ascending order.
 fn subsets(most: &[u32]) -> Vec<Vec<u32>> {
     most.iter().fold(vec![Vec::new()], |starts, &most| {
         starts
@@ -41,7 +43,8 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    /// Tries each multiset of `candidates` that holds what is `left`.
+    /// Tries each multiset of `candidates` that holds what is `left`. Their counts descend, so
+    /// the next seat is always one that holds the first component left.
     fn extend(&mut self, candidates: &[Seat], left: &[u32]) {
         let footprint = self.footprint();
         if !fits(self.cluster, &footprint) || !self.within_caps() {
@@ -53,14 +56,14 @@ impl<'a> Walk<'a> {
         if !lacks_acker && left.iter().all(|&count| count == 0) {
             return self.record(footprint);
         }
+        let first_left = left.iter().position(|&count| count > 0).unwrap_or(acker);
         for (index, seat) in candidates.iter().enumerate() {
+            if seat.counts[first_left] == 0 {
+                continue;
+            }
             let mut taken = seat.counts.clone();
             if each_has_one {
                 taken[acker] = 0;
-            }
-            // A lone acker adds nothing but the one that every topology must have.
-            if !lacks_acker && taken.iter().all(|&count| count == 0) {
-                continue;
             }
             let rest = left.iter().zip(taken).map(|(left, taken)| left.checked_sub(taken));
             if let Some(rest) = rest.collect::<Option<Vec<u32>>>() {
