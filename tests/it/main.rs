@@ -1,11 +1,14 @@
 //! Tests of the command and of the public library, in one binary so that they link once.
 #![cfg(feature = "cli")]
 
+#[path = "../../benches/placement/cases/mod.rs"]
+mod cases;
 mod cluster_command;
 mod constraints;
 mod files;
 mod init;
 mod placing;
+mod quality;
 mod random_rounds;
 mod refusals;
 mod schedule_command;
