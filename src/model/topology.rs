@@ -135,10 +135,6 @@ impl Topology {
         self.spec.components.iter().map(Component::executors).sum::<u32>() + ackers
     }
 
-    pub(crate) fn graph(&self) -> &DiGraph<(), usize> {
-        &self.graph
-    }
-
     /// Each stream with its ends and its rate resolved.
     pub(crate) fn flows(&self) -> impl Iterator<Item = Flow> {
         self.graph.edge_references().map(|edge| {

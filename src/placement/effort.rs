@@ -24,6 +24,7 @@ keywords! {
 enum Stage {
     Rebuild { tries: u64 },
     Polish(Pass),
+    Exhaust { steps: u64 },
     Regroup { executors: u32, pass: Pass },
 }
 
@@ -36,9 +37,15 @@ const fn regroup(executors: u32, length: f64) -> Stage {
 }
 
 const FAST: &[Stage] = &[polish(6.0, 0.02)];
-const NORMAL: &[Stage] =
-    &[Stage::Rebuild { tries: 2 }, polish(280.0, 0.3), polish(100.0, 0.05), regroup(200, 100.0)];
-const THOROUGH: &[Stage] = &[Stage::Rebuild { tries: 16 }, regroup(5_000, 300.0)];
+const NORMAL: &[Stage] = &[
+    Stage::Rebuild { tries: 2 },
+    polish(280.0, 0.3),
+    polish(100.0, 0.05),
+    regroup(400, 60.0),
+    Stage::Exhaust { steps: 30_000 },
+];
+const THOROUGH: &[Stage] =
+    &[Stage::Rebuild { tries: 16 }, regroup(5_000, 300.0), Stage::Exhaust { steps: 1_000_000 }];
 /// One long anneal suits large topologies; short hot ones are fresh starts for small ones.
 const THOROUGH_CYCLE: &[Stage] = &[
     polish(2_400.0, 0.3),
@@ -50,6 +57,16 @@ const THOROUGH_CYCLE: &[Stage] = &[
 const THOROUGH_CYCLES: usize = 3;
 
 impl Effort {
+    /// The steps that backtracking may spend when a strategy is stuck on this many executors.
+    pub(crate) fn search_steps(self, executors: u32) -> u64 {
+        let each = match self {
+            Self::Fast => 50,
+            Self::Normal => 200,
+            Self::Thorough => 2_000,
+        };
+        each * u64::from(executors).clamp(1_000, 50_000)
+    }
+
     fn stages(self) -> Vec<Stage> {
         match self {
             Self::Fast => FAST.to_vec(),
@@ -76,6 +93,7 @@ pub(crate) fn improve(
     for (turn, stage) in stages.iter().enumerate() {
         match *stage {
             Stage::Rebuild { tries } => traffic::rebuild(all, room, tries, &dice.fork()),
+            Stage::Exhaust { steps } => traffic::exhaust(all, room, steps),
             Stage::Polish(pass) => traffic::polish(all, room, pass, dice.fork()),
             Stage::Regroup { executors, pass } => {
                 traffic::regroup(all, room, executors, pass, dice.fork())

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::draft::Draft;
+use super::effort::Effort;
 use super::placer;
 use super::refusal::Refusal;
 use super::room::Room;
@@ -11,21 +12,20 @@ use super::strategy::{ResourceAware, RoundRobin, Strategy};
 use super::traffic::{Affinity, Style, Traffic};
 use crate::model::{StrategyChoice, StrategyName};
 
-/// The steps that backtracking may spend on one topology.
-const SEARCH_STEPS: u64 = 200_000;
-
 #[derive(Clone, Debug)]
 pub(crate) struct Entrant {
     pub shape: Arc<Shape>,
     pub affinity: Affinity,
     choice: StrategyChoice,
+    search_steps: u64,
 }
 
 impl Entrant {
     /// `fallback` fills in what the topology does not say about its strategy.
-    pub fn new(shape: Arc<Shape>, fallback: StrategyChoice) -> Self {
+    pub fn new(shape: Arc<Shape>, fallback: StrategyChoice, effort: Effort) -> Self {
         let choice = shape.topology.spec().strategy.or(fallback);
-        Self { affinity: Affinity::new(&shape), shape, choice }
+        let search_steps = effort.search_steps(shape.topology.executors());
+        Self { affinity: Affinity::new(&shape), shape, choice, search_steps }
     }
 
     pub fn seeks_low_traffic(&self) -> bool {
@@ -39,7 +39,7 @@ impl Entrant {
 
     /// See `placer::insist`.
     pub fn insist(&self, room: &Room, style: &Style) -> Result<Draft, Refusal> {
-        placer::insist(&self.shape, room, &*self.strategy(style), SEARCH_STEPS)
+        placer::insist(&self.shape, room, &*self.strategy(style), self.search_steps)
             .map(|draft| self.finish(draft))
     }
 

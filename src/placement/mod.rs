@@ -41,7 +41,7 @@ pub(crate) use draft::Draft;
 pub use effort::Effort;
 pub(crate) use effort::improve;
 pub(crate) use entrant::Entrant;
-pub(crate) use pack::pack;
+pub(crate) use pack::{pack, reconsider};
 pub(crate) use traffic::Placed;
 #[cfg(feature = "cli")]
 pub(crate) use {

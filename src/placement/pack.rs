@@ -10,7 +10,7 @@ use tracing::debug;
 use super::backtrack;
 use super::draft::Draft;
 use super::entrant::Entrant;
-use super::refusal::Refusal;
+use super::refusal::{Refusal, Verdict};
 use super::room::Room;
 use super::shape::Shape;
 use super::traffic::{BULKY_SHARE, Style};
@@ -38,13 +38,26 @@ pub(crate) fn pack(entrants: &[Entrant], room: &mut Room) -> Vec<Result<Draft, R
         room.reserve(&entrants[index].shape, &draft);
         drafts[index] = Some(draft);
     }
-    let settle = |(entrant, draft): (&Entrant, Option<Draft>)| match draft {
-        Some(draft) => Ok(draft),
-        None => entrant
-            .insist(room, &Style::default())
-            .inspect(|draft| room.reserve(&entrant.shape, draft)),
-    };
+    let settle =
+        |(entrant, draft): (_, Option<Draft>)| draft.map_or_else(|| seat(entrant, room), Ok);
     entrants.iter().zip(drafts).map(settle).collect()
+}
+
+/// Asks again for the refused, after others have moved: the answer, or its figures, may differ.
+pub(crate) fn reconsider(
+    entrants: &[Entrant],
+    results: &mut [Result<Draft, Refusal>],
+    room: &mut Room,
+) {
+    for (entrant, result) in entrants.iter().zip(results) {
+        if result.as_ref().is_err_and(|refusal| refusal.verdict != Verdict::NeverFits) {
+            *result = seat(entrant, room);
+        }
+    }
+}
+
+fn seat(entrant: &Entrant, room: &mut Room) -> Result<Draft, Refusal> {
+    entrant.insist(room, &Style::default()).inspect(|draft| room.reserve(&entrant.shape, draft))
 }
 
 /// What is known of an entrant that was placed before any other.

@@ -79,6 +79,11 @@ impl Room {
         &self.typical
     }
 
+    /// What a node has free, in typical nodes, by the scarcer of CPU and memory.
+    pub fn roominess(&self, node: NodeId) -> f64 {
+        Bundle::new(self.typical.cpu, self.typical.memory, 0).times_in(self.free(node))
+    }
+
     pub fn state(&self, node: NodeId) -> NodeState {
         self.nodes[node.index()].state
     }

@@ -113,6 +113,12 @@ impl<'a> Sketch<'a> {
         self.sites.len() - 1
     }
 
+    /// Makes a node's site, with only `free` to use there.
+    pub fn confine(&mut self, node: NodeId, free: Bundle) {
+        let site = self.site(node);
+        self.sites[site].free = free;
+    }
+
     /// A node's site, if the sketch has looked at it.
     pub fn find_site(&self, node: NodeId) -> Option<&Site> {
         self.site_of.get(&node).map(|&site| &self.sites[site])

@@ -52,7 +52,9 @@ pub fn schedule(
     let mut order: Vec<usize> = (0..topologies.len()).collect();
     order.sort_by_key(|&index| (topologies[index].spec().priority, topologies[index].name()));
     let strategy = options.strategy.or(cluster.scheduling().strategy);
-    let entrant = |&index: &usize| Entrant::new(Arc::clone(ledger.shape(ids[index])), strategy);
+    let entrant = |&index: &usize| {
+        Entrant::new(Arc::clone(ledger.shape(ids[index])), strategy, options.effort)
+    };
     let entrants: Vec<Entrant> = order.iter().map(entrant).collect();
 
     let mut refusals = BTreeMap::new();
@@ -97,6 +99,9 @@ fn place(
     placement::improve(&mut placed, room, options.effort, options.seed, &|done| {
         options.report(done)
     });
+    if results.iter().any(Result::is_ok) {
+        placement::reconsider(entrants, &mut results, room);
+    }
     for (entrant, result) in entrants.iter().zip(&results) {
         if let Ok(draft) = result {
             room.release(&entrant.shape, draft);

@@ -63,8 +63,9 @@ pub(crate) struct Column {
 pub(crate) struct Affinity {
     /// The parts, then the leads.
     pub columns: Vec<Column>,
-    /// The share of tuples that can cross at all; shuffles to oneself never do.
-    at_stake: f64,
+    /// By column: the cost of the streams between it and earlier columns if all their tuples
+    /// change rack. Shuffles to oneself never do.
+    stakes: Vec<f64>,
 }
 
 impl Affinity {
@@ -74,7 +75,6 @@ impl Affinity {
         let total: f64 = shape.topology.flows().map(|flow| flow.rate).sum();
         let size = |at: usize| shape.parts.get(at).map_or(1.0, |part| f64::from(part.count));
         let mut pairs: BTreeMap<(usize, usize), (f64, f64)> = BTreeMap::new();
-        let mut at_stake = 0.0;
         for flow in shape.topology.flows().filter(|flow| flow.rate > 0.0) {
             let mut to = flow.to;
             if flow.grouping == Grouping::Global && size(to) > 1.0 {
@@ -89,10 +89,11 @@ impl Affinity {
                 let (shuffled, paired) =
                     pairs.entry((flow.from.min(to), flow.from.max(to))).or_default();
                 *if near { shuffled } else { paired } += flow.rate / total;
-                at_stake += flow.rate / total;
             }
         }
+        let mut stakes = vec![0.0; columns.len()];
         for ((a, b), (shuffled, paired)) in pairs {
+            stakes[b] += (shuffled + paired) * f64::from(LEVEL_WEIGHTS.iter().sum::<f32>());
             let paired = (paired / size(a) / size(b)) as f32;
             if a == b {
                 columns[a].looped = paired;
@@ -103,13 +104,21 @@ impl Affinity {
             columns[a].links.push(link);
             columns[b].links.push(link.reversed(a));
         }
-        Self { columns, at_stake }
+        Self { columns, stakes }
     }
 
     /// The network cost of a whole topology's workers.
     pub fn cost(&self, workers: &[DraftWorker], cluster: &Cluster) -> f64 {
-        let most = f64::from(LEVEL_WEIGHTS.iter().sum::<f32>()) * self.at_stake;
-        (most - self.locality(workers, cluster)).max(0.0)
+        (self.stakes.iter().sum::<f64>() - self.locality(workers, cluster)).max(0.0)
+    }
+
+    /// By column: the most that the streams among it and the columns before it can cost.
+    pub fn stakes_by_column(&self) -> Vec<f64> {
+        let running = |sum: &mut f64, stake: &f64| {
+            *sum += stake;
+            Some(*sum)
+        };
+        self.stakes.iter().scan(0.0, running).collect()
     }
 
     /// The cost that these workers, which are sorted by node, save among themselves.

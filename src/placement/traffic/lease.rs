@@ -129,9 +129,7 @@ fn idle_nodes(room: &Room, rack: RackId, used: &FxHashMap<NodeId, u32>) -> Vec<N
     let idle = |node: &NodeId| {
         room.is_active(*node) && room.free(*node).slots > 0 && !used.contains_key(node)
     };
-    let typical = Bundle::new(room.typical_node().cpu, room.typical_node().memory, 0);
-    let roominess = |node: NodeId| typical.times_in(room.free(node));
     let mut nodes: Vec<NodeId> = room.cluster().rack(rack).nodes().filter(idle).collect();
-    nodes.sort_by(|&a, &b| roominess(a).total_cmp(&roominess(b)).then(b.cmp(&a)));
+    nodes.sort_by(|&a, &b| room.roominess(a).total_cmp(&room.roominess(b)).then(b.cmp(&a)));
     nodes
 }

@@ -4,6 +4,7 @@ mod affinity;
 mod anneal;
 mod board;
 mod construct;
+mod exhaust;
 mod grow;
 mod improve;
 mod lease;
@@ -17,6 +18,7 @@ mod style;
 
 pub(crate) use affinity::Affinity;
 pub(crate) use construct::Traffic;
+pub(crate) use exhaust::exhaust;
 pub(crate) use improve::{Pass, Placed, polish, rebuild};
 pub(crate) use regroup::regroup;
 pub(crate) use style::{BULKY_SHARE, Style};

@@ -11,6 +11,8 @@ const DOUBLING_WORKERS: f32 = 0.1;
 const WORKER_ALLOWANCE: f32 = 20.0;
 /// The price of using one more node, as a share of a worker's.
 const NODE_IN_WORKERS: f32 = 0.25;
+/// What a worker of nothing but ackers must save.
+const ACKERS_ALONE: f32 = 0.05;
 /// More than any one move can save, so that traffic never outbids a stated preference.
 const BROKEN_PREFERENCE: f32 = 8.0;
 
@@ -53,11 +55,12 @@ impl Prices {
         if load.is_empty() {
             return 0.0;
         }
-        let misplaced =
-            load.ackers.saturating_sub(self.ackers_each) + u32::from(load.executors == 0);
+        let bunched = load.ackers.saturating_sub(self.ackers_each) as f32;
+        let lonely = if load.executors == 0 { ACKERS_ALONE } else { 0.0 };
         self.worker
             + rent * (load.executors + load.ackers) as f32
-            + BROKEN_PREFERENCE * misplaced as f32
+            + BROKEN_PREFERENCE * bunched
+            + lonely
     }
 
     pub fn of_workers(&self, workers: &[DraftWorker], shape: &Shape, cluster: &Cluster) -> f64 {
