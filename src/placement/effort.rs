@@ -24,12 +24,27 @@ keywords! {
 enum Stage {
     Rebuild { tries: u64 },
     Polish(Pass),
+    PolishInShifts(Pass),
     Exhaust { steps: u64 },
     Regroup { executors: u32, pass: Pass },
 }
 
+impl Stage {
+    /// Roughly how long it takes, for showing progress.
+    fn weight(&self) -> f64 {
+        match self {
+            Self::Polish(pass) | Self::PolishInShifts(pass) => pass.length,
+            _ => 100.0,
+        }
+    }
+}
+
 const fn polish(length: f64, heat: f32) -> Stage {
     Stage::Polish(Pass { length, heat })
+}
+
+const fn in_shifts(length: f64, heat: f32) -> Stage {
+    Stage::PolishInShifts(Pass { length, heat })
 }
 
 const fn regroup(executors: u32, length: f64) -> Stage {
@@ -39,19 +54,19 @@ const fn regroup(executors: u32, length: f64) -> Stage {
 const FAST: &[Stage] = &[polish(6.0, 0.02)];
 const NORMAL: &[Stage] = &[
     Stage::Rebuild { tries: 2 },
-    polish(280.0, 0.3),
-    polish(100.0, 0.05),
-    regroup(400, 60.0),
+    in_shifts(260.0, 0.3),
+    polish(80.0, 0.05),
+    regroup(200, 60.0),
     Stage::Exhaust { steps: 30_000 },
 ];
 const THOROUGH: &[Stage] =
     &[Stage::Rebuild { tries: 16 }, regroup(5_000, 300.0), Stage::Exhaust { steps: 1_000_000 }];
 /// One long anneal suits large topologies; short hot ones are fresh starts for small ones.
 const THOROUGH_CYCLE: &[Stage] = &[
-    polish(2_400.0, 0.3),
-    polish(300.0, 0.6),
+    in_shifts(2_400.0, 0.3),
+    in_shifts(300.0, 0.6),
     polish(300.0, 0.2),
-    polish(300.0, 0.4),
+    in_shifts(300.0, 0.4),
     polish(700.0, 0.1),
 ];
 const THOROUGH_CYCLES: usize = 3;
@@ -90,15 +105,18 @@ pub(crate) fn improve(
 ) {
     let mut dice = Dice::new(seed);
     let stages = effort.stages();
-    for (turn, stage) in stages.iter().enumerate() {
+    let (mut done, work) = (0.0, stages.iter().map(Stage::weight).sum::<f64>());
+    for stage in &stages {
         match *stage {
             Stage::Rebuild { tries } => traffic::rebuild(all, room, tries, &dice.fork()),
             Stage::Exhaust { steps } => traffic::exhaust(all, room, steps),
+            Stage::PolishInShifts(pass) => traffic::polish_in_shifts(all, room, pass, dice.fork()),
             Stage::Polish(pass) => traffic::polish(all, room, pass, dice.fork()),
             Stage::Regroup { executors, pass } => {
                 traffic::regroup(all, room, executors, pass, dice.fork())
             }
         }
-        progress((turn + 1) as f64 / stages.len() as f64);
+        done += stage.weight();
+        progress(done / work);
     }
 }

@@ -12,14 +12,23 @@ use crate::support::{Run, Sandbox};
 
 const SCHEDULE: &str = "schedule --cluster case/cluster.toml case/topologies --format json";
 
-#[test]
-fn normal_places_small_instances_whenever_that_is_possible() {
+fn gap_at_normal() -> Gap {
     let cases: Vec<Case> = (0..150).map(tiny::case).collect();
     let optima: Vec<_> = cases.iter().map(oracle::best).collect();
     let feasible = optima.iter().flatten().count();
     assert!((60..140).contains(&feasible), "the batch is lopsided: {feasible} can be placed");
-    let gap = Gap::measure(&cases, &optima, Effort::Normal).unwrap();
-    assert_eq!(gap.missed, [""; 0], "the others cost {} of the best", gap.cost_ratio());
+    Gap::measure(&cases, &optima, Effort::Normal).unwrap()
+}
+
+#[test]
+fn normal_places_small_instances_whenever_that_is_possible() {
+    assert_eq!(gap_at_normal().missed, [""; 0]);
+}
+
+#[test]
+fn normal_is_within_one_percent_of_the_exact_best() {
+    let gap = gap_at_normal();
+    assert!(gap.cost_ratio() <= 1.01, "{}: {gap:?}", gap.cost_ratio());
 }
 
 #[rstest]
@@ -76,6 +85,7 @@ fn the_busier_stream_stays_local(
     #[case] rates: [u32; 2],
     #[case] together: [&str; 2],
     #[case] crossing_cost: f64,
+    #[values("fast", "normal")] effort: &str,
 ) {
     let cluster = format!(
         "name = 'pair'\n[[racks]]\nname = 'r1'\n\
@@ -96,7 +106,7 @@ fn the_busier_stream_stays_local(
     );
     let sandbox = Sandbox::new();
     sandbox.write("case/cluster.toml", cluster).write("case/topologies/chain.toml", topology);
-    let placement = sandbox.run(SCHEDULE).exits(0).json();
+    let placement = sandbox.run(&format!("{SCHEDULE} --effort {effort}")).exits(0).json();
 
     let workers = placement["topologies"][0]["workers"].as_array().unwrap();
     assert!(workers.iter().any(|worker| components(worker) == together.into()), "{workers:?}");

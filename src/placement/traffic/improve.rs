@@ -20,6 +20,12 @@ use crate::placement::sketch::Sketch;
 use crate::placement::terms::Terms;
 use crate::placement::{ackers, placer};
 
+const SHIFTS: usize = 4;
+/// Enough topologies to keep the cores busy.
+const SMALLEST_SHIFT: usize = 8;
+/// Even the shortest pass can mend a tiny topology.
+const LEAST_STEPS: u64 = 192;
+
 /// A topology whose draft is reserved in the room.
 pub(crate) struct Placed<'a> {
     pub shape: &'a Shape,
@@ -89,6 +95,18 @@ pub(crate) fn rebuild(all: &mut [Placed<'_>], room: &mut Room, tries: u64, dice:
     }
 }
 
+/// Anneals the topologies in a few shifts. Fewer at once means more free capacity for each.
+pub(crate) fn polish_in_shifts(
+    all: &mut [Placed<'_>],
+    room: &mut Room,
+    pass: Pass,
+    mut dice: Dice,
+) {
+    all.sort_by_key(|placed| std::cmp::Reverse(placed.shape.topology.executors()));
+    let size = all.len().div_ceil(SHIFTS).max(SMALLEST_SHIFT);
+    all.chunks_mut(size).for_each(|shift| polish(shift, room, pass, dice.fork()));
+}
+
 /// Anneals every topology within its lease, in parallel.
 pub(crate) fn polish(all: &mut [Placed<'_>], room: &mut Room, pass: Pass, mut dice: Dice) {
     let turn = dice.below(1 << 16);
@@ -135,7 +153,7 @@ fn workers_of<'p>(all: &'p [Placed<'_>], piece: &Piece) -> &'p [DraftWorker] {
 fn steps_for(workers: &[DraftWorker], pass: Pass) -> u64 {
     let entries = workers.iter().flat_map(|worker| worker.counts.iter());
     let size: f64 = entries.map(|(_, count)| f64::from(count).sqrt()).sum();
-    (pass.length * size.sqrt() * size.sqrt().sqrt()) as u64
+    LEAST_STEPS.max((pass.length * size.sqrt() * size.sqrt().sqrt()) as u64)
 }
 
 fn polish_piece(

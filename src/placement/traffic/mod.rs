@@ -19,6 +19,6 @@ mod style;
 pub(crate) use affinity::Affinity;
 pub(crate) use construct::Traffic;
 pub(crate) use exhaust::exhaust;
-pub(crate) use improve::{Pass, Placed, polish, rebuild};
+pub(crate) use improve::{Pass, Placed, polish, polish_in_shifts, rebuild};
 pub(crate) use regroup::regroup;
 pub(crate) use style::{BULKY_SHARE, Style};
