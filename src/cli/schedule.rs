@@ -86,6 +86,7 @@ impl Arguments {
             effort,
             seed,
             progress: (effort == Effort::Thorough).then(progress_bar),
+            ..Options::default()
         }
     }
 }

@@ -43,6 +43,8 @@ pub struct TopologySpec {
     pub shared_memory: Vec<SharedMemory>,
     /// Its constraints and preferences.
     pub rules: Rules,
+    /// A rebalance leaves it alone; only repairs and drains move it.
+    pub pinned: bool,
     /// How it wants to be placed.
     pub strategy: StrategyChoice,
 }
@@ -61,6 +63,7 @@ impl TopologySpec {
             streams: Vec::new(),
             shared_memory: Vec::new(),
             rules: Rules::default(),
+            pinned: false,
             strategy: StrategyChoice::default(),
         }
     }

@@ -50,6 +50,11 @@ impl Bundle {
             && need.custom.iter().enumerate().all(|(column, &amount)| self.custom(column) >= amount)
     }
 
+    pub fn is_overdrawn(&self) -> bool {
+        self.slots < 0
+            || [self.cpu, self.memory].iter().chain(&self.custom).any(|&a| a < Amount::ZERO)
+    }
+
     /// The largest fraction of `whole` that this takes of any one resource, slots aside.
     pub fn dominant_share(&self, whole: &Self) -> f64 {
         let custom = self.custom.iter().zip(&whole.custom).map(|(own, all)| own.share_of(*all));

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::bundle::Bundle;
 use super::counts::Counts;
 use super::shape::Shape;
-use crate::model::NodeId;
+use crate::model::{Cluster, NodeId};
 
 /// A worker without a port or executor numbers.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,6 +51,57 @@ impl Draft {
     /// Each node that it uses, in cluster order, with its workers there.
     pub fn by_node(&self) -> impl Iterator<Item = (NodeId, &[DraftWorker])> + Clone {
         self.workers.chunk_by(|a, b| a.node == b.node).map(|workers| (workers[0].node, workers))
+    }
+
+    /// The same workers in an order that does not depend on how they came about.
+    pub fn canonical(mut self) -> Self {
+        self.workers.sort_unstable();
+        self
+    }
+
+    /// For each of `workers`, which are grouped by node, whether this draft has one just like it.
+    pub fn keeps(&self, workers: &[DraftWorker]) -> Vec<bool> {
+        let mut kept = Vec::with_capacity(workers.len());
+        for on_node in workers.chunk_by(|a, b| a.node == b.node) {
+            let node = on_node[0].node;
+            let first = self.workers.partition_point(|own| own.node < node);
+            let own = self.workers[first..].iter().take_while(|own| own.node == node);
+            let mut unmatched: SmallVec<[&DraftWorker; 8]> = own.collect();
+            kept.extend(on_node.iter().map(|worker| {
+                let twin = unmatched.iter().position(|&own| own == worker);
+                twin.map(|at| unmatched.swap_remove(at)).is_some()
+            }));
+        }
+        kept
+    }
+
+    /// The workers that `other` has too.
+    pub fn shared_with(&self, other: &Self) -> Self {
+        let both = self.workers.iter().zip(other.keeps(&self.workers)).filter(|&(_, kept)| kept);
+        Self { workers: both.map(|(worker, _)| worker.clone()).collect() }
+    }
+
+    /// How many of its workers must restart to get to `target`.
+    pub fn restarts_to(&self, target: &Self) -> u32 {
+        target.keeps(&self.workers).into_iter().filter(|kept| !kept).count() as u32
+    }
+
+    /// How far its executors are, in all, from the hosts that the topology favours.
+    pub fn disfavour(&self, shape: &Shape, cluster: &Cluster) -> u64 {
+        let each = |worker: &DraftWorker| {
+            let executors: u32 = worker.counts.iter().map(|(_, count)| count).sum();
+            u64::from(executors) * shape.favour(cluster.node(worker.node)) as u64
+        };
+        self.workers.iter().map(each).sum()
+    }
+
+    /// Whether every executor of the topology has a worker.
+    pub fn is_whole(&self, shape: &Shape) -> bool {
+        let mut placed = vec![0; shape.parts.len()];
+        for (part, count) in self.workers.iter().flat_map(|worker| worker.counts.iter()) {
+            placed[part] += count;
+        }
+        placed.iter().zip(&shape.parts).all(|(&placed, part)| placed >= part.count)
     }
 
     /// What it takes of each node that it uses.

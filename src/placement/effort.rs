@@ -72,6 +72,16 @@ const THOROUGH_CYCLE: &[Stage] = &[
 const THOROUGH_CYCLES: usize = 3;
 
 impl Effort {
+    /// One anneal of about this effort's length.
+    pub(crate) fn pass(self) -> Pass {
+        let length = match self {
+            Self::Fast => 30.0,
+            Self::Normal => 250.0,
+            Self::Thorough => 2_000.0,
+        };
+        Pass { length, heat: 0.3 }
+    }
+
     /// The steps that backtracking may spend when a strategy is stuck on this many executors.
     pub(crate) fn search_steps(self, executors: u32) -> u64 {
         let each = match self {

@@ -4,9 +4,6 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use super::effort::Effort;
-use super::placer;
-use super::refusal::Refusal;
-use super::room::Room;
 use super::shape::Shape;
 use super::strategy::{ResourceAware, RoundRobin, Strategy};
 use super::traffic::{Affinity, Style, Traffic};
@@ -17,7 +14,7 @@ pub(crate) struct Entrant {
     pub shape: Arc<Shape>,
     pub affinity: Affinity,
     choice: StrategyChoice,
-    search_steps: u64,
+    pub(super) search_steps: u64,
 }
 
 impl Entrant {
@@ -32,22 +29,11 @@ impl Entrant {
         self.choice.name.unwrap_or_default() == StrategyName::Traffic
     }
 
-    /// See `placer::attempt`. Only `traffic` heeds the style.
-    pub fn attempt(&self, room: &Room, style: &Style) -> Option<Draft> {
-        placer::attempt(&self.shape, room, &*self.strategy(style)).map(|draft| self.finish(draft))
-    }
-
-    /// See `placer::insist`.
-    pub fn insist(&self, room: &Room, style: &Style) -> Result<Draft, Refusal> {
-        placer::insist(&self.shape, room, &*self.strategy(style), self.search_steps)
-            .map(|draft| self.finish(draft))
-    }
-
     pub fn finish(&self, draft: Draft) -> Draft {
         if self.seeks_low_traffic() { self.affinity.with_leads(draft) } else { draft }
     }
 
-    fn strategy(&self, style: &Style) -> Box<dyn Strategy + '_> {
+    pub(super) fn strategy(&self, style: &Style) -> Box<dyn Strategy + '_> {
         let executor_order = self.choice.executor_order.unwrap_or_default();
         let rack_order = self.choice.rack_order.unwrap_or_default();
         match self.choice.name.unwrap_or_default() {

@@ -3,7 +3,9 @@
 mod ackers;
 mod audit;
 mod backtrack;
+mod bid;
 mod bounds;
+mod breakers;
 mod bundle;
 mod charge;
 mod counts;
@@ -37,14 +39,17 @@ pub use audit::{
 
 pub use ledger::{Executor, Ledger, LedgerError, Slot, SlotCounts, TopologyId};
 
-pub(crate) use draft::Draft;
+pub(crate) use bid::Bid;
+pub(crate) use breakers::obey_rules;
+pub(crate) use bundle::Bundle;
+pub(crate) use dice::Dice;
+pub(crate) use draft::{Draft, DraftWorker};
 pub use effort::Effort;
 pub(crate) use effort::improve;
 pub(crate) use entrant::Entrant;
-pub(crate) use pack::{pack, reconsider};
-pub(crate) use traffic::Placed;
+pub(crate) use pack::pack;
 #[cfg(feature = "cli")]
-pub(crate) use {
-    bundle::Bundle,
-    ranking::{Ranked, Ranker},
-};
+pub(crate) use ranking::{Ranked, Ranker};
+pub(crate) use room::Room;
+pub(crate) use shape::Shape;
+pub(crate) use traffic::{Anchor, Pass, Placed, Style, anneal_all, polish, rebuilt};

@@ -8,9 +8,9 @@ use std::cmp::Reverse;
 use tracing::debug;
 
 use super::backtrack;
+use super::bid::Bid;
 use super::draft::Draft;
-use super::entrant::Entrant;
-use super::refusal::{Refusal, Verdict};
+use super::refusal::Refusal;
 use super::room::Room;
 use super::shape::Shape;
 use super::traffic::{BULKY_SHARE, Style};
@@ -25,42 +25,31 @@ const JOINT_SEARCH_STEPS: u64 = 200_000;
 const SMALL_NODES: f64 = 4.0;
 const TRIES_WITH_SMALL_FIRST: usize = 5;
 
-/// Entrants by index, with their drafts.
+/// Bids by index, with their drafts.
 type Packing = Vec<(usize, Draft)>;
 
 /// Places as many as it can, preferring earlier ones, and reserves their drafts in `room`.
-pub(crate) fn pack(entrants: &[Entrant], room: &mut Room) -> Vec<Result<Draft, Refusal>> {
-    let mut packer = Packer::new(entrants, room);
-    let packing =
-        if entrants.iter().any(Entrant::seeks_low_traffic) { packer.admit() } else { Vec::new() };
-    let mut drafts: Vec<Option<Draft>> = vec![None; entrants.len()];
+pub(crate) fn pack(bids: &[Bid<'_>], room: &mut Room) -> Vec<Result<Draft, Refusal>> {
+    let mut packer = Packer::new(bids, room);
+    let packing = if bids.iter().any(|bid| bid.entrant.seeks_low_traffic()) {
+        packer.admit()
+    } else {
+        Vec::new()
+    };
+    let mut drafts: Vec<Option<Draft>> = vec![None; bids.len()];
     for (index, draft) in packing {
-        room.reserve(&entrants[index].shape, &draft);
+        bids[index].take(room, &draft);
         drafts[index] = Some(draft);
     }
-    let settle =
-        |(entrant, draft): (_, Option<Draft>)| draft.map_or_else(|| seat(entrant, room), Ok);
-    entrants.iter().zip(drafts).map(settle).collect()
+    let settle = |(bid, draft): (_, Option<Draft>)| draft.map_or_else(|| seat(bid, room), Ok);
+    bids.iter().zip(drafts).map(settle).collect()
 }
 
-/// Asks again for the refused, after others have moved: the answer, or its figures, may differ.
-pub(crate) fn reconsider(
-    entrants: &[Entrant],
-    results: &mut [Result<Draft, Refusal>],
-    room: &mut Room,
-) {
-    for (entrant, result) in entrants.iter().zip(results) {
-        if result.as_ref().is_err_and(|refusal| refusal.verdict != Verdict::NeverFits) {
-            *result = seat(entrant, room);
-        }
-    }
+fn seat(bid: &Bid<'_>, room: &mut Room) -> Result<Draft, Refusal> {
+    bid.insist(room, &Style::default()).inspect(|draft| bid.take(room, draft))
 }
 
-fn seat(entrant: &Entrant, room: &mut Room) -> Result<Draft, Refusal> {
-    entrant.insist(room, &Style::default()).inspect(|draft| room.reserve(&entrant.shape, draft))
-}
-
-/// What is known of an entrant that was placed before any other.
+/// What is known of a bid that was placed before any other.
 #[derive(Clone, Copy, PartialEq)]
 enum Alone {
     Untried,
@@ -70,20 +59,20 @@ enum Alone {
 }
 
 struct Packer<'a> {
-    entrants: &'a [Entrant],
+    bids: &'a [Bid<'a>],
     room: &'a mut Room,
     alone: Vec<Alone>,
     effort_left: u64,
 }
 
 impl<'a> Packer<'a> {
-    fn new(entrants: &'a [Entrant], room: &'a mut Room) -> Self {
-        let executors: u64 = entrants.iter().map(effort_of).sum();
+    fn new(bids: &'a [Bid<'a>], room: &'a mut Room) -> Self {
+        let executors: u64 = bids.iter().map(effort_of).sum();
         let effort_left = LEAST_EFFORT.max(EFFORT_PER_EXECUTOR * executors);
-        Self { entrants, room, alone: vec![Alone::Untried; entrants.len()], effort_left }
+        Self { bids, room, alone: vec![Alone::Untried; bids.len()], effort_left }
     }
 
-    /// Admits the longest run of entrants that packs, skips the one that does not, and goes on.
+    /// Admits the longest run of bids that packs, skips the one that does not, and goes on.
     fn admit(&mut self) -> Packing {
         let mut packing = Packing::new();
         let mut next = 0;
@@ -110,13 +99,13 @@ impl<'a> Packer<'a> {
         packing
     }
 
-    /// The entrants from `first` on that the cluster's totals have room for, beside `admitted`.
+    /// The bids from `first` on that the cluster's totals have room for, beside `admitted`.
     fn within_totals(&self, admitted: &[usize], first: usize) -> Vec<usize> {
         let mut free = self.room.free_in_all().clone();
-        admitted.iter().for_each(|&index| free -= &self.entrants[index].shape.demand());
-        let mut hopefuls: Vec<usize> = (first..self.entrants.len()).collect();
+        admitted.iter().for_each(|&index| free -= &self.bids[index].demand(self.room));
+        let mut hopefuls: Vec<usize> = (first..self.bids.len()).collect();
         hopefuls.retain(|&index| {
-            let demand = self.entrants[index].shape.demand();
+            let demand = self.bids[index].demand(self.room);
             let fits = self.alone[index] != Alone::Fails && free.covers(&demand);
             if fits {
                 free -= &demand;
@@ -126,10 +115,10 @@ impl<'a> Packer<'a> {
         hopefuls
     }
 
-    /// Tries ever tighter styles. An entrant that fails even a thrifty one moves ahead: at first
+    /// Tries ever tighter styles. A bid that fails even a thrifty one moves ahead: at first
     /// only of those that are not small, which take little and lose much in scraps.
     fn pack_all(&mut self, mut order: Vec<usize>) -> Option<Packing> {
-        let urgency = |index: usize| Urgency::of(&self.entrants[index].shape, self.room);
+        let urgency = |index: usize| Urgency::of(self.bids[index].shape(), self.room);
         order.sort_by_cached_key(|&index| (urgency(index), index));
         let mut front = order.partition_point(|&index| urgency(index).0 <= Urgency::Small);
         for (tried, style) in Style::ever_tighter().enumerate() {
@@ -138,7 +127,7 @@ impl<'a> Packer<'a> {
                 Err(position) => position,
             };
             debug!(
-                topology = self.entrants[order[stuck]].shape.name(),
+                topology = self.bids[order[stuck]].shape().name(),
                 tried, "left out; packing again"
             );
             if !self.fits_alone(order[stuck]) || self.effort_left == 0 {
@@ -151,43 +140,44 @@ impl<'a> Packer<'a> {
                 order[front..=stuck].rotate_right(1);
             }
         }
-        let shapes: Vec<&Shape> = order.iter().map(|&index| &*self.entrants[index].shape).collect();
+        if order.iter().any(|&index| !self.bids[index].running.workers().is_empty()) {
+            return None;
+        }
+        let shapes: Vec<&Shape> = order.iter().map(|&index| self.bids[index].shape()).collect();
         let drafts = backtrack::together(&shapes, self.room, JOINT_SEARCH_STEPS)?;
         Some(
             order
                 .into_iter()
                 .zip(drafts)
-                .map(|(at, draft)| (at, self.entrants[at].finish(draft)))
+                .map(|(at, draft)| (at, self.bids[at].entrant.finish(draft)))
                 .collect(),
         )
     }
 
-    /// Leaves the room as it was. The error is the position of the entrant that did not fit.
+    /// Leaves the room as it was. The error is the position of the bid that did not fit.
     fn pack_in_order(&mut self, order: &[usize], style: &Style) -> Result<Packing, usize> {
         let mut packing = Packing::new();
         for &index in order {
-            let entrant = &self.entrants[index];
-            self.effort_left = self.effort_left.saturating_sub(effort_of(entrant));
+            let bid = &self.bids[index];
+            self.effort_left = self.effort_left.saturating_sub(effort_of(bid));
             let draft = match self.alone[index] {
-                Alone::NeedsSearch => entrant.insist(self.room, style).ok(),
-                _ => entrant.attempt(self.room, style),
+                Alone::NeedsSearch => bid.insist(self.room, style).ok(),
+                _ => bid.attempt(self.room, style),
             };
             let Some(draft) = draft else { break };
-            self.room.reserve(&entrant.shape, &draft);
+            bid.take(self.room, &draft);
             packing.push((index, draft));
         }
-        packing
-            .iter()
-            .for_each(|(index, draft)| self.room.release(&self.entrants[*index].shape, draft));
+        packing.iter().for_each(|(index, draft)| self.bids[*index].give_back(self.room, draft));
         if packing.len() == order.len() { Ok(packing) } else { Err(packing.len()) }
     }
 
     fn fits_alone(&mut self, index: usize) -> bool {
         if self.alone[index] == Alone::Untried {
-            let (entrant, style) = (&self.entrants[index], Style::default());
-            self.alone[index] = match entrant.attempt(self.room, &style) {
+            let (bid, style) = (&self.bids[index], Style::default());
+            self.alone[index] = match bid.attempt(self.room, &style) {
                 Some(_) => Alone::Fits,
-                None if entrant.insist(self.room, &style).is_ok() => Alone::NeedsSearch,
+                None if bid.insist(self.room, &style).is_ok() => Alone::NeedsSearch,
                 None => Alone::Fails,
             };
         }
@@ -225,6 +215,6 @@ impl Urgency {
     }
 }
 
-fn effort_of(entrant: &Entrant) -> u64 {
-    u64::from(entrant.shape.topology.executors()) + 10
+fn effort_of(bid: &Bid<'_>) -> u64 {
+    u64::from(bid.shape().topology.executors()) + 10
 }

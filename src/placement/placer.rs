@@ -23,18 +23,6 @@ pub(crate) fn attempt(shape: &Shape, room: &Room, strategy: &dyn Strategy) -> Op
     Job::new(shape, room).attempt(strategy)
 }
 
-/// Places a topology, searching for up to `budget_steps` if the strategy gets stuck, or says why not.
-///
-/// Telling "can never fit" from "no room now" may take half as many steps again.
-pub(crate) fn insist(
-    shape: &Shape,
-    room: &Room,
-    strategy: &dyn Strategy,
-    budget_steps: u64,
-) -> Result<Draft, Refusal> {
-    Job::new(shape, room).insist(strategy, budget_steps)
-}
-
 impl Job<'_> {
     /// See [`attempt`]. The draft includes the running workers.
     pub fn attempt(&self, strategy: &dyn Strategy) -> Option<Draft> {
@@ -55,7 +43,8 @@ impl Job<'_> {
         })
     }
 
-    /// See [`insist`]. The draft includes the running workers.
+    /// Places the job, searching for up to `budget_steps` if the strategy gets stuck, or says why
+    /// not. Telling "can never fit" from "no room now" may take half as many steps again.
     pub fn insist(&self, strategy: &dyn Strategy, budget_steps: u64) -> Result<Draft, Refusal> {
         self.settle(strategy, budget_steps).map_err(|refusal| {
             // Where the search could not finish here, it will not with more room to try.

@@ -137,6 +137,28 @@ impl Room {
         }
     }
 
+    /// Books `new` in place of `old`.
+    pub fn replace(&mut self, shape: &Shape, old: &Draft, new: &Draft) {
+        self.release(shape, old);
+        self.reserve(shape, new);
+    }
+
+    /// As `replace`, unless that overfills a node or intrudes on an exclusive one.
+    pub fn try_replace(&mut self, shape: &Shape, old: &Draft, new: &Draft) -> bool {
+        self.replace(shape, old, new);
+        let fits = new.by_node().all(|(node, _)| self.is_sound(node));
+        if !fits {
+            self.replace(shape, new, old);
+        }
+        fits
+    }
+
+    /// Whether the node is within its capacity, and has one tenant if that one is exclusive.
+    pub fn is_sound(&self, node: NodeId) -> bool {
+        !self.free(node).is_overdrawn()
+            && (self.tenants(node) < 2 || !self.is_held_exclusively(node))
+    }
+
     /// Edits a node and keeps the sums in step.
     fn change(&mut self, id: NodeId, edit: impl FnOnce(&mut NodeRoom)) {
         let node = &mut self.nodes[id.index()];

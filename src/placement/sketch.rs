@@ -200,19 +200,27 @@ impl<'a> Sketch<'a> {
     }
 
     /// Whether `count` more executors of `part` may join a worker.
-    pub fn check(&self, worker: usize, part: usize, count: u32) -> Result<(), Misfit> {
-        let worker = &self.workers[worker];
+    pub fn check(&self, index: usize, part: usize, count: u32) -> Result<(), Misfit> {
+        let worker = &self.workers[index];
+        let site = &self.sites[worker.site];
+        site.barred.map_or(Ok(()), Err)?;
+        let after = self.check_rules(index, part, count)?;
+        self.check_resources(site, part, count, &self.shape.with_acker(worker.load), &after)
+    }
+
+    /// As `check`, but whatever the node's state and room. Gives the worker's new load.
+    #[inline]
+    pub fn check_rules(&self, index: usize, part: usize, count: u32) -> Result<Load, Misfit> {
+        let (shape, worker) = (self.shape, &self.workers[index]);
         let site = &self.sites[worker.site];
         self.check_node(site, part)?;
         self.check_company(worker, part, count)?;
-        let shape = self.shape;
-        let before = shape.with_acker(worker.load);
         let after = shape.with_acker(shape.joined(worker.load, &worker.counts, part, count));
         if after.heap > shape.heap_cap {
             return Err(Misfit::HeapCap { short: after.heap - shape.heap_cap });
         }
         self.tally.check(site.node, part, count)?;
-        self.check_resources(site, part, count, &before, &after)
+        Ok(after)
     }
 
     /// The most executors of `part`, up to `limit`, that may join a worker.
@@ -276,9 +284,6 @@ impl<'a> Sketch<'a> {
 
     #[inline]
     fn check_node(&self, site: &Site, part: usize) -> Result<(), Misfit> {
-        if let Some(misfit) = site.barred {
-            return Err(misfit);
-        }
         if site.allows_all {
             return Ok(());
         }

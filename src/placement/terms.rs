@@ -143,10 +143,15 @@ impl Terms {
 
     /// Why the topology may not use a node whatever runs there, if it may not.
     pub fn bars(&self, shape: &Shape, room: &Room, node: NodeId) -> Option<Misfit> {
-        let cluster = room.cluster();
         if !room.is_active(node) {
             return Some(Misfit::State(room.state(node)));
         }
+        self.excludes(shape, room, node)
+    }
+
+    /// As `bars`, but whatever the node's state.
+    pub fn excludes(&self, shape: &Shape, room: &Room, node: NodeId) -> Option<Misfit> {
+        let cluster = room.cluster();
         if shape.needs_real_rack && !cluster.rack(cluster.rack_of(node)).is_real() {
             return Some(Misfit::NoRack);
         }

@@ -5,7 +5,7 @@ use crate::model::StrategyChoice;
 use crate::placement::Effort;
 
 /// The settings of one run.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
     /// For topologies that name no strategy. It overrides the cluster's.
@@ -14,8 +14,17 @@ pub struct Options {
     pub effort: Effort,
     /// The same input and seed give the same placement.
     pub seed: u64,
+    /// The share of a topology's executors that a plan may have down at once.
+    pub max_down: f64,
     /// Told, now and then, the share of the search that is done.
     pub progress: Option<Arc<dyn Fn(f64) + Send + Sync>>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (strategy, effort, seed, progress) = Default::default();
+        Self { strategy, effort, seed, max_down: 0.25, progress }
+    }
 }
 
 impl Options {
@@ -28,11 +37,12 @@ impl Options {
 
 impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { strategy, effort, seed, progress: _ } = self;
+        let Self { strategy, effort, seed, max_down, progress: _ } = self;
         f.debug_struct("Options")
             .field("strategy", strategy)
             .field("effort", effort)
             .field("seed", seed)
+            .field("max_down", max_down)
             .finish_non_exhaustive()
     }
 }

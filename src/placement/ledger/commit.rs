@@ -2,9 +2,12 @@
 
 use std::cmp::Reverse;
 
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
 use super::book::{Book, Held};
 use super::numbering::{Numbers, Unused};
-use super::{Executor, Ledger, LedgerError, TopologyId};
+use super::{Executor, Ledger, LedgerError, Slot, TopologyId};
 use crate::model::{ComponentId, NodeId};
 use crate::placement::bundle::Bundle;
 use crate::placement::counts::Counts;
@@ -22,30 +25,46 @@ struct Entry<'a> {
 
 /// What a topology is to hold on one node.
 struct Holding {
+    topology: TopologyId,
     node: NodeId,
-    workers: Vec<Held>,
+    /// Each with whether it inherits its port.
+    workers: Vec<(Held, bool)>,
     charge: Bundle,
 }
 
 impl Ledger {
-    /// What a topology holds, as counts.
-    pub(crate) fn draft_of(&self, topology: TopologyId) -> Draft {
+    /// Each worker of a topology as counts, with its port.
+    pub(crate) fn draft_workers(&self, topology: TopologyId) -> Vec<(DraftWorker, u16)> {
         let book = &self.books[topology.index()];
         let workers = book.nodes().flat_map(|(node, workers)| {
-            workers.iter().map(move |worker| book.draft_worker(node, worker))
+            workers.iter().map(move |worker| (book.draft_worker(node, worker), worker.port))
         });
-        Draft::new(workers.collect())
+        workers.collect()
     }
 
-    /// Replaces all that a topology holds, or nothing, restarting as few workers as it can.
-    pub(crate) fn commit(
-        &mut self,
-        topology: TopologyId,
-        draft: &Draft,
-    ) -> Result<(), LedgerError> {
-        let holdings = self.holdings(topology, draft)?;
-        self.free_topology(topology)?;
-        for Holding { node, workers, charge } in holdings {
+    pub(crate) fn ackers_in(&self, topology: TopologyId, slot: Slot) -> u32 {
+        let book = &self.books[topology.index()];
+        let is_acker = |executor: &&Executor| executor.component.index() == book.shape.acker();
+        book.executors_in(slot).iter().filter(is_acker).count() as u32
+    }
+
+    /// Replaces all that these topologies hold, or nothing, restarting as few workers as it can.
+    /// They may take over each other's capacity.
+    pub(crate) fn commit(&mut self, drafts: &[(TopologyId, &Draft)]) -> Result<(), LedgerError> {
+        let each: Vec<_> = drafts.par_iter().map(|&(id, draft)| self.holdings(id, draft)).collect();
+        let mut holdings: Vec<Holding> =
+            each.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+        holdings.sort_by_key(|holding| holding.node);
+        let changing: FxHashSet<TopologyId> =
+            drafts.iter().map(|&(topology, _)| topology).collect();
+        for on_node in holdings.chunk_by_mut(|a, b| a.node == b.node) {
+            self.give_ports(on_node, &changing)?;
+            self.check_holdings(on_node, &changing)?;
+        }
+        drafts.iter().try_for_each(|&(topology, _)| self.free_topology(topology))?;
+        for Holding { topology, node, workers, charge } in holdings {
+            let mut workers: Vec<Held> = workers.into_iter().map(|(held, _)| held).collect();
+            workers.sort_unstable_by_key(|worker| worker.port);
             self.occupy(topology, node, workers, &charge);
         }
         Ok(())
@@ -62,45 +81,67 @@ impl Ledger {
             entries.extend(workers.iter().map(|worker| Entry::new(book, worker)));
             let here = &mut entries[first..];
             match_heirs(book, node, here);
-            self.give_ports(topology, node, here)?;
-            for entry in here.iter().filter(|entry| !entry.kept) {
-                self.check_heap(book, node, &entry.held)?;
+            for entry in here.iter_mut() {
+                entry.held.port = entry.heir_of.map_or(0, |before| before.port);
+                if !entry.kept {
+                    self.check_heap(book, node, &entry.held)?;
+                }
             }
             let charge = book.shape.charge(here.iter().map(|entry| &entry.held.counts));
-            self.check_room(book, node, &charge)?;
             charges.push((node, workers.len(), charge));
         }
         give_numbers(book, &mut entries);
-        let mut numbered = entries.into_iter().map(|entry| entry.held);
-        let holdings = charges.into_iter().map(|(node, count, charge)| {
-            let mut workers: Vec<Held> = numbered.by_ref().take(count).collect();
-            workers.sort_unstable_by_key(|worker| worker.port);
-            Holding { node, workers, charge }
+        let mut numbered = entries.into_iter().map(|entry| (entry.held, entry.heir_of.is_some()));
+        let holdings = charges.into_iter().map(|(node, count, charge)| Holding {
+            topology,
+            node,
+            workers: numbered.by_ref().take(count).collect(),
+            charge,
         });
         Ok(holdings.collect())
     }
 
-    /// Heirs get their predecessors' ports, and the rest the lowest that are left.
+    /// New workers get the lowest free ports, and only then those that others are giving up,
+    /// for which they would have to wait.
     fn give_ports(
         &self,
-        topology: TopologyId,
-        node: NodeId,
-        entries: &mut [Entry<'_>],
+        on_node: &mut [Holding],
+        changing: &FxHashSet<TopologyId>,
     ) -> Result<(), LedgerError> {
-        let mut inherited: Vec<u16> =
-            entries.iter().filter_map(|entry| Some(entry.heir_of?.port)).collect();
-        inherited.sort_unstable();
+        let node = on_node[0].node;
+        let (heirs, newcomers): (Vec<_>, Vec<_>) = on_node
+            .iter_mut()
+            .flat_map(|holding| &mut holding.workers)
+            .partition(|worker| worker.1);
         let details = self.cluster().node(node);
-        let mut free = details.machine.ports.iter().copied().filter(|port| {
-            self.holder_of_port(node, *port).is_none_or(|holder| holder == topology)
-                && inherited.binary_search(port).is_err()
+        let ports = details.machine.ports.iter().copied();
+        let free = ports.filter(|&port| self.holder_of_port(node, port).is_none());
+        let given_up = self.holders[node.index()].iter().filter(|(port, holder)| {
+            changing.contains(holder) && heirs.iter().all(|(heir, _)| heir.port != *port)
         });
-        for entry in entries {
-            let port = entry.heir_of.map(|before| before.port).or_else(|| free.next());
-            entry.held.port =
-                port.ok_or_else(|| LedgerError::ShortOfSlots { node: details.name.clone() })?;
+        let mut ports = free.chain(given_up.map(|&(port, _)| port));
+        for (worker, _) in newcomers {
+            let short = || LedgerError::ShortOfSlots { node: details.name.clone() };
+            worker.port = ports.next().ok_or_else(short)?;
         }
         Ok(())
+    }
+
+    fn check_holdings(
+        &self,
+        on_node: &[Holding],
+        changing: &FxHashSet<TopologyId>,
+    ) -> Result<(), LedgerError> {
+        let node = on_node[0].node;
+        let mut extra = Bundle::default();
+        on_node.iter().for_each(|holding| extra += &holding.charge);
+        for tenant in self.topologies_on(node)?.iter().filter(|tenant| changing.contains(tenant)) {
+            let book = &self.books[tenant.index()];
+            extra -= &book.charge(book.workers_on(node));
+        }
+        on_node
+            .iter()
+            .try_for_each(|holding| self.check_room(self.book(holding.topology)?, node, &extra))
     }
 }
 

@@ -233,11 +233,6 @@ impl Ledger {
         &self.room
     }
 
-    /// For trial reservations, which the caller must release before it changes the ledger.
-    pub(crate) fn room_mut(&mut self) -> &mut Room {
-        &mut self.room
-    }
-
     fn add(
         &mut self,
         topology: TopologyId,
@@ -250,7 +245,9 @@ impl Ledger {
         for worker in workers.iter().filter(|worker| worker.port == slot.port) {
             self.check_heap(book, slot.node, worker)?;
         }
-        self.check_room(book, slot.node, &book.charge(&workers))?;
+        let mut extra = book.charge(&workers);
+        extra -= &book.charge(book.workers_on(slot.node));
+        self.check_room(book, slot.node, &extra)?;
         self.replace(topology, slot.node, workers);
         Ok(())
     }
@@ -322,10 +319,8 @@ impl Ledger {
         Ok(())
     }
 
-    /// Whether the topology's charge on a node may become `charge`. It may always fall.
-    fn check_room(&self, book: &Book, node: NodeId, charge: &Bundle) -> Result<(), LedgerError> {
-        let mut extra = charge.clone();
-        extra -= &book.charge(book.workers_on(node));
+    /// Whether a node's charges may grow by `extra`. They may always fall.
+    fn check_room(&self, book: &Book, node: NodeId, extra: &Bundle) -> Result<(), LedgerError> {
         let free = self.room.free(node);
         let name = || self.cluster().node(node).name.clone();
         let shortfall = |extra: Amount, free: Amount| {

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::affinity::{Affinity, Column, LEVEL_WEIGHTS, Link};
+use super::anchor::{Anchor, Restarts};
 use super::prices::Prices;
 use crate::model::RackId;
 use crate::placement::charge::Load;
@@ -29,6 +30,7 @@ pub(super) struct Board<'a> {
     pub column_of: Vec<u32>,
     /// By column: the workers that hold any.
     pub holders: Vec<Vec<u32>>,
+    pub restarts: Restarts,
     prices: &'a Prices,
     /// The rows of the workers, the sites and the racks.
     rows: [Vec<f32>; 3],
@@ -60,6 +62,7 @@ impl<'a> Board<'a> {
                 .map(|s| prices.rent(sketch.shape, cluster.node(s.node)))
                 .collect(),
             population: vec![0; sketch.sites().len()],
+            restarts: Restarts::default(),
             sketch,
             columns,
             column_of,
@@ -72,6 +75,11 @@ impl<'a> Board<'a> {
             }
         }
         board
+    }
+
+    /// From now on, changing a worker that is `anchored` counts as a restart.
+    pub fn anchor(&mut self, anchor: &Anchor<'_>, anchored: Vec<bool>) {
+        self.restarts = Restarts::new(anchor, anchored, &self.rows[0], self.columns.len());
     }
 
     /// How many of a column a worker holds.
@@ -103,7 +111,7 @@ impl<'a> Board<'a> {
     #[inline]
     pub fn gain(&mut self, exchange: &Exchange) -> f32 {
         let [from, to] = exchange.workers.map(|worker| self.places(worker));
-        let mut gain = 0.0;
+        let mut gain = -self.restarts.price_of(exchange.workers, &exchange.moves, &self.rows[0]);
         for level in usize::from(exchange.whole)..3 {
             if from[level] == to[level] {
                 break;
@@ -139,6 +147,10 @@ impl<'a> Board<'a> {
 
     /// How much better the objective is if two sites trade all their workers.
     pub fn gain_of_trading(&mut self, sites: [usize; 2]) -> f32 {
+        let mut workers = sites.iter().flat_map(|&site| &self.sketch.sites()[site].workers);
+        if workers.any(|&worker| self.restarts.is_intact(worker as usize)) {
+            return f32::NEG_INFINITY;
+        }
         let width = self.columns.len();
         let [first, second] = sites.map(|site| &self.rows[1][site * width..][..width]);
         let differences = first.iter().zip(second).map(|(a, b)| (a - b) as i32).enumerate();
@@ -241,6 +253,7 @@ impl<'a> Board<'a> {
     #[inline]
     fn record(&mut self, worker: usize, column: usize, change: i32) {
         let before = self.held(worker, column);
+        self.restarts.record(worker, column, before, change);
         let (places, width) = (self.places(worker), self.columns.len());
         for (rows, place) in self.rows.iter_mut().zip(places) {
             rows[place * width + column] += change as f32;

@@ -1,9 +1,12 @@
 //! Lowers the cost of placed topologies. No step makes any of them worse.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 use tracing::debug;
 
 use super::affinity::Affinity;
+use super::anchor::Anchor;
 use super::anneal::anneal;
 use super::board::Board;
 use super::construct::Traffic;
@@ -31,6 +34,8 @@ pub(crate) struct Placed<'a> {
     pub shape: &'a Shape,
     pub affinity: &'a Affinity,
     pub draft: &'a mut Draft,
+    /// Set if some of it already runs.
+    pub anchor: Option<Anchor<'a>>,
 }
 
 /// One annealing of every topology.
@@ -58,12 +63,6 @@ impl Placed<'_> {
         workers.len() as i64 <= self.shape.demand().slots
             && self.affinity.cost(workers, cluster) < NOISE
     }
-
-    fn replace(&mut self, draft: Draft, room: &mut Room) {
-        room.release(self.shape, self.draft);
-        *self.draft = draft;
-        room.reserve(self.shape, self.draft);
-    }
 }
 
 /// Builds each topology afresh in `tries` styles, anywhere that is free, and keeps the best.
@@ -72,27 +71,60 @@ pub(crate) fn rebuild(all: &mut [Placed<'_>], room: &mut Room, tries: u64, dice:
         if placed.is_perfect(room.cluster()) {
             continue;
         }
-        let (shape, affinity) = (placed.shape, placed.affinity);
-        let prices = Prices::new(shape, placed.draft);
-        let terms = Terms::keeping(shape, room, placed.draft);
-        room.release(shape, placed.draft);
-        let free: &Room = room;
-        let build = |attempt: u64| {
-            let style = Style::default().varied(dice.for_task(shape.name(), attempt));
-            let draft =
-                affinity.with_leads(placer::attempt(shape, free, &Traffic { affinity, style })?);
-            let kept = !terms.is_stricter_than(&Terms::keeping(shape, free, &draft));
-            kept.then(|| (placed.merit(draft.workers(), &prices, free.cluster()), draft))
-        };
-        let rivals: Vec<(Merit, Draft)> = (0..tries).into_par_iter().filter_map(build).collect();
-        let held = placed.merit(placed.draft.workers(), &prices, free.cluster());
-        let better = rivals.into_iter().filter(|(merit, _)| merit.beats(held));
+        let prices = Prices::new(placed.shape, placed.draft);
+        let held = placed.merit(placed.draft.workers(), &prices, room.cluster());
+        room.release(placed.shape, placed.draft);
+        let better = rivals(placed, room, tries, dice).filter(|(merit, _)| merit.beats(held));
         if let Some((merit, draft)) = better.min_by(|a, b| a.0.total().total_cmp(&b.0.total())) {
-            debug!(topology = shape.name(), from = held.cost, to = merit.cost, "rebuilt");
+            debug!(topology = placed.shape.name(), from = held.cost, to = merit.cost, "rebuilt");
             *placed.draft = draft;
         }
-        room.reserve(shape, placed.draft);
+        room.reserve(placed.shape, placed.draft);
     }
+}
+
+/// The topology built afresh and annealed, better or not. The room is left as it was.
+pub(crate) fn rebuilt(
+    placed: &Placed<'_>,
+    room: &mut Room,
+    pass: Pass,
+    dice: &Dice,
+) -> Option<Draft> {
+    room.release(placed.shape, placed.draft);
+    let best = rivals(placed, room, 2, dice).min_by(|a, b| a.0.total().total_cmp(&b.0.total()));
+    let draft = best.map(|(_, mut draft)| {
+        room.reserve(placed.shape, &draft);
+        polish(
+            &mut [Placed { draft: &mut draft, anchor: None, ..*placed }],
+            room,
+            pass,
+            dice.clone(),
+        );
+        room.release(placed.shape, &draft);
+        draft
+    });
+    room.reserve(placed.shape, placed.draft);
+    draft
+}
+
+/// New constructions that give up no preference, in a room that does not hold the topology.
+fn rivals(
+    placed: &Placed<'_>,
+    room: &Room,
+    tries: u64,
+    dice: &Dice,
+) -> std::vec::IntoIter<(Merit, Draft)> {
+    let (shape, affinity) = (placed.shape, placed.affinity);
+    let prices = Prices::new(shape, placed.draft);
+    let terms = Terms::keeping(shape, room, placed.draft);
+    let build = |attempt: u64| {
+        let style = Style::default().varied(dice.for_task(shape.name(), attempt));
+        let draft =
+            affinity.with_leads(placer::attempt(shape, room, &Traffic { affinity, style })?);
+        let kept = !terms.is_stricter_than(&Terms::keeping(shape, room, &draft));
+        kept.then(|| (placed.merit(draft.workers(), &prices, room.cluster()), draft))
+    };
+    (0..tries).into_par_iter().filter_map(build).collect::<Vec<_>>().into_iter()
 }
 
 /// Anneals the topologies in a few shifts. Fewer at once means more free capacity for each.
@@ -107,8 +139,22 @@ pub(crate) fn polish_in_shifts(
     all.chunks_mut(size).for_each(|shift| polish(shift, room, pass, dice.fork()));
 }
 
-/// Anneals every topology within its lease, in parallel.
-pub(crate) fn polish(all: &mut [Placed<'_>], room: &mut Room, pass: Pass, mut dice: Dice) {
+/// Anneals every topology, and keeps what is better.
+pub(crate) fn polish(all: &mut [Placed<'_>], room: &mut Room, pass: Pass, dice: Dice) {
+    for (index, draft) in anneal_all(all, room, pass, dice) {
+        room.replace(all[index].shape, all[index].draft, &draft);
+        *all[index].draft = draft;
+    }
+}
+
+/// Anneals every topology within its lease, in parallel, and gives the drafts that are better,
+/// by index. Any number of them fit the room together.
+pub(crate) fn anneal_all(
+    all: &[Placed<'_>],
+    room: &Room,
+    pass: Pass,
+    mut dice: Dice,
+) -> Vec<(usize, Draft)> {
     let turn = dice.below(1 << 16);
     let cluster = room.cluster();
     let cut = |(index, placed): (usize, &Placed<'_>)| match placed.is_perfect(cluster) {
@@ -117,7 +163,9 @@ pub(crate) fn polish(all: &mut [Placed<'_>], room: &mut Room, pass: Pass, mut di
     };
     let mut pieces: Vec<Piece> = all.par_iter().enumerate().flat_map_iter(cut).collect();
     // Longest first, so that the cores finish together.
-    pieces.sort_by_cached_key(|piece| std::cmp::Reverse(steps_for(workers_of(all, piece), pass)));
+    pieces.sort_by_cached_key(|piece| {
+        std::cmp::Reverse(steps_for(workers_of(all, piece).iter(), pass))
+    });
     let leases = Leases::grant(
         &mut pieces,
         |piece| (all[piece.topology].shape, workers_of(all, piece)),
@@ -135,14 +183,15 @@ pub(crate) fn polish(all: &mut [Placed<'_>], room: &mut Room, pass: Pass, mut di
     };
     let mut results: Vec<_> = pieces.iter().par_bridge().filter_map(improve).collect();
     results.sort_by_key(|(topology, range, _)| (*topology, std::cmp::Reverse(range.start)));
-    for changes in results.chunk_by_mut(|a, b| a.0 == b.0) {
-        let placed = &mut all[changes[0].0];
-        let mut workers = placed.draft.workers().to_vec();
+    let assemble = |changes: &mut [(usize, Range<usize>, Draft)]| {
+        let topology = changes[0].0;
+        let mut workers = all[topology].draft.workers().to_vec();
         for (_, range, better) in changes {
             workers.splice(range.clone(), std::mem::take(better).into_workers());
         }
-        placed.replace(Draft::new(workers), room);
-    }
+        (topology, Draft::new(workers))
+    };
+    results.chunk_by_mut(|a, b| a.0 == b.0).map(assemble).collect()
 }
 
 fn workers_of<'p>(all: &'p [Placed<'_>], piece: &Piece) -> &'p [DraftWorker] {
@@ -150,8 +199,8 @@ fn workers_of<'p>(all: &'p [Placed<'_>], piece: &Piece) -> &'p [DraftWorker] {
 }
 
 /// Every topology counts the same in the cluster's cost, so steps grow slower than size.
-fn steps_for(workers: &[DraftWorker], pass: Pass) -> u64 {
-    let entries = workers.iter().flat_map(|worker| worker.counts.iter());
+fn steps_for<'w>(workers: impl Iterator<Item = &'w DraftWorker>, pass: Pass) -> u64 {
+    let entries = workers.flat_map(|worker| worker.counts.iter());
     let size: f64 = entries.map(|(_, count)| f64::from(count).sqrt()).sum();
     LEAST_STEPS.max((pass.length * size.sqrt() * size.sqrt().sqrt()) as u64)
 }
@@ -174,9 +223,23 @@ fn polish_piece(
         sketch.freeze_quotas();
     }
     let mut board = Board::new(sketch, placed.affinity, &prices);
-    anneal(&mut board, &mut dice, steps_for(workers, pass), pass.heat);
+    let mut steps = steps_for(workers.iter(), pass);
+    if let Some(anchor) = placed.anchor {
+        let anchored = anchor.workers.keeps(workers);
+        if anchor.most_restarts == 0 {
+            let loose = workers.iter().zip(&anchored).filter(|&(_, &anchored)| !anchored);
+            steps = steps_for(loose.map(|(worker, _)| worker), pass);
+        }
+        let share = u64::from(anchor.most_restarts) * workers.len() as u64;
+        let most_restarts = (share / placed.draft.workers().len() as u64) as u32;
+        board.anchor(&Anchor { most_restarts, ..anchor }, anchored);
+    }
+    anneal(&mut board, &mut dice, steps, pass.heat);
     let mut draft = board.sketch.to_draft();
-    if piece.is_whole && placed.shape.parts[placed.shape.acker()].count > 0 {
+    if piece.is_whole
+        && placed.anchor.is_none()
+        && placed.shape.parts[placed.shape.acker()].count > 0
+    {
         ackers::even_out(&mut board.sketch);
         if board.sketch.is_complete() {
             draft = board.sketch.to_draft();

@@ -68,9 +68,12 @@ impl Proposer {
     #[inline]
     pub fn draw(&self, board: &mut Board<'_>, dice: &mut Dice, exchange: &mut Exchange) -> bool {
         let Some((from, column, partner)) = self.source(board, dice) else { return false };
+        if board.restarts.forbids(from) {
+            return false;
+        }
         let whole = dice.chance(percent::WHOLE_WORKER);
         let to = self.target(board, dice, from, partner, whole);
-        if from == to {
+        if from == to || board.restarts.forbids(to) {
             return false;
         }
         let workers = board.sketch.workers();

@@ -1,5 +1,7 @@
 //! The order in which construction visits racks, and the nodes in each.
 
+use std::collections::BTreeMap;
+
 use tracing::debug;
 
 use super::style::Style;
@@ -55,7 +57,9 @@ impl Route {
             Some(dice) => spans.get(dice.below(spans.len())),
             None => spans.iter().find(|&&(span, _)| span <= fewest * (1.0 + SAME_SPAN)),
         };
-        let rack = whole.or(by_room.last())?.1;
+        let home = self.home(sketch).map(|rack| (0.0, rack));
+        let whole = whole.filter(|_| home.is_none());
+        let rack = home.as_ref().or(whole).or(by_room.last())?.1;
         self.racks.retain(|&other| other != rack);
         let name = sketch.room.cluster().rack(rack).name();
         debug!(
@@ -65,6 +69,17 @@ impl Route {
             "rack chosen"
         );
         Some((rack, whole.is_some()))
+    }
+
+    /// The unvisited rack that has most of the topology's running workers, if any has one.
+    fn home(&self, sketch: &Sketch<'_>) -> Option<RackId> {
+        let mut held: BTreeMap<RackId, usize> = BTreeMap::new();
+        for worker in sketch.workers().iter().filter(|worker| worker.sealed) {
+            let rack = sketch.room.cluster().rack_of(sketch.sites()[worker.site].node);
+            *held.entry(rack).or_default() += 1;
+        }
+        held.retain(|rack, _| self.racks.binary_search(rack).is_ok());
+        held.into_iter().max_by_key(|&(_, workers)| workers).map(|(rack, _)| rack)
     }
 
     /// A rack's usable nodes, the one that holds the most of `demand` last.

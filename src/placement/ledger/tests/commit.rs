@@ -13,7 +13,7 @@ fn leading(mut worker: DraftWorker) -> DraftWorker {
 }
 
 fn commit(ledger: &mut Ledger, id: TopologyId, workers: Vec<DraftWorker>) -> Vec<String> {
-    ledger.commit(id, &Draft::new(workers)).unwrap();
+    ledger.commit(&[(id, &Draft::new(workers))]).unwrap();
     let line = |worker: &Worker| format!("{}:{} {:?}", worker.node, worker.port, worker.executors);
     ledger.workers_of(id).iter().map(|worker| line(worker).replace('"', "")).collect()
 }
@@ -30,7 +30,7 @@ fn new_workers_take_the_lowest_free_ports_and_leads_get_executor_zero() {
         "n1:6700 {__acker: [2], sink: [0, 2]}",
     ];
     assert_eq!(commit(&mut ledger, b, draft.clone()), expected);
-    assert_eq!(ledger.draft_of(b), Draft::new(draft));
+    assert_eq!(draft_of(&ledger, b), Draft::new(draft));
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn a_lead_moves_without_disturbing_other_numbers() {
 fn numbers_beyond_the_count_are_replaced_in_place() {
     let (mut ledger, [a, _]) = setup();
     ledger.adopt(a, slot(0, 3), vec![executor(SOURCE, 4), executor(SOURCE, 11)]).unwrap();
-    let draft = ledger.draft_of(a).into_workers();
+    let draft = draft_of(&ledger, a).into_workers();
     assert_eq!(commit(&mut ledger, a, draft), ["n0:6703 {source: [0, 4]}"]);
 }
 
@@ -72,9 +72,9 @@ fn numbers_beyond_the_count_are_replaced_in_place() {
 fn an_overfull_node_keeps_its_workers_but_takes_no_more() {
     let (mut ledger, [a, _]) = setup();
     ledger.adopt(a, slot(0, 0), (0..4).map(|number| executor(SINK, number)).collect()).unwrap();
-    let mut draft = ledger.draft_of(a).into_workers();
+    let mut draft = draft_of(&ledger, a).into_workers();
     assert_eq!(commit(&mut ledger, a, draft.clone()), ["n0:6700 {sink: [0, 1, 2, 3]}"]);
     draft.push(worker(0, &[(SOURCE, 1)]));
     let short = LedgerError::ShortOfCpu { node: "n0".to_owned(), short: Amount::whole(65) };
-    assert_eq!(ledger.commit(a, &Draft::new(draft)), Err(short));
+    assert_eq!(ledger.commit(&[(a, &Draft::new(draft))]), Err(short));
 }

@@ -72,3 +72,7 @@ fn snapshot(ledger: &Ledger) -> String {
     let nodes: Vec<_> = ledger.cluster().node_ids().map(node).collect();
     format!("{workers:?} {nodes:?} {:?}", ledger.room().free_in_all())
 }
+
+fn draft_of(ledger: &Ledger, id: TopologyId) -> crate::placement::Draft {
+    crate::placement::Draft::new(ledger.draft_workers(id).into_iter().map(|(w, _)| w).collect())
+}

@@ -82,12 +82,12 @@ fn apply(call: Call, ledger: &mut Ledger, seats: &mut Seats) -> Result<(), Ledge
         }
         Call::SetState(node, state) => ledger.set_state(node, state)?,
         Call::Commit(id, draft) => {
-            ledger.commit(id, &draft)?;
-            assert_eq!(sorted_counts(&ledger.draft_of(id)), sorted_counts(&draft));
+            ledger.commit(&[(id, &draft)])?;
+            assert_eq!(sorted_counts(&draft_of(&ledger, id)), sorted_counts(&draft));
             seats.retain(|(holder, _), _| *holder != id);
             seats.extend(seats_of(ledger, id));
             let settled = snapshot(ledger);
-            ledger.commit(id, &draft).unwrap();
+            ledger.commit(&[(id, &draft)]).unwrap();
             assert_eq!(snapshot(ledger), settled, "committing again moved something");
         }
     }

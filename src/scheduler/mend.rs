@@ -1,0 +1,112 @@
+//! The changes that a round has no choice about: repairs, scaling and drains.
+
+use super::Reason;
+use super::round::{Member, Round};
+use crate::model::NodeState;
+use crate::placement::{self, Bid, Dice, Draft, DraftWorker, Pass, Placed, Refusal, Slot};
+
+/// Few workers are loose after a repair, and time matters, so their anneal is short.
+const REPAIR_PASS_SHARE: f64 = 0.3;
+
+impl Round<'_> {
+    /// Completes the topologies that ran, and empties the draining nodes.
+    pub(super) fn mend(&mut self) {
+        self.repair();
+        self.drain();
+        let pass = self.options.effort.pass();
+        self.polish_new_workers(Pass { length: pass.length * REPAIR_PASS_SHARE, ..pass });
+    }
+
+    /// Anneals the workers that start in this round anyway, around those that stay.
+    pub(super) fn polish_new_workers(&mut self, pass: Pass) {
+        let has_new = |member: &&mut Member| {
+            member.entrant.seeks_low_traffic()
+                && member.settled.keeps(member.draft.workers()).contains(&false)
+                && member.is_whole()
+        };
+        let mut placed: Vec<Placed<'_>> =
+            self.members.iter_mut().filter(has_new).map(Member::placed).collect();
+        placement::polish(&mut placed, &mut self.room, pass, Dice::new(self.options.seed));
+    }
+
+    /// Packs the missing workers of these members together, and gives each the outcome.
+    pub(super) fn pack(&mut self, indices: &[usize]) -> Vec<Option<Refusal>> {
+        let bids: Vec<Bid<'_>> = indices.iter().map(|&index| self.members[index].bid()).collect();
+        let results = placement::pack(&bids, &mut self.room);
+        let settle = |(&index, result): (&usize, Result<Draft, Refusal>)| {
+            result.map(|draft| self.members[index].draft = draft).err()
+        };
+        indices.iter().zip(results).map(settle).collect()
+    }
+
+    pub(super) fn select(&self, wanted: impl Fn(&Member) -> bool) -> Vec<usize> {
+        (0..self.members.len()).filter(|&index| wanted(&self.members[index])).collect()
+    }
+
+    /// Free slots are shared out first; only what is still missing merges into running workers.
+    pub(super) fn repair(&mut self) {
+        let broken = self.select(|member| member.was_running && !member.is_whole());
+        for (&index, refusal) in broken.iter().zip(self.pack(&broken)) {
+            self.reasons.note_starts(self.members[index].name(), Reason::Scaled);
+            self.members[index].refusal = refusal;
+            if self.members[index].refusal.is_some()
+                && !self.members[index].draft.workers().is_empty()
+            {
+                self.merge(index);
+            }
+        }
+    }
+
+    fn merge(&mut self, index: usize) {
+        match self.members[index].bid().insist_merging(&self.room) {
+            Err(refusal) => self.members[index].refusal = Some(refusal),
+            Ok(draft) => {
+                let member = &mut self.members[index];
+                (member.settled, member.refusal) = (member.settled.shared_with(&draft), None);
+                self.replace(index, draft);
+                let member = &self.members[index];
+                let (workers, ports): (Vec<_>, Vec<_>) =
+                    self.ledger.draft_workers(member.id).into_iter().unzip();
+                for (at, _) in
+                    member.draft.keeps(&workers).into_iter().enumerate().filter(|&(_, kept)| !kept)
+                {
+                    self.note(index, Slot::new(workers[at].node, ports[at]), Reason::Repaired);
+                }
+            }
+        }
+    }
+
+    /// A topology leaves the draining nodes only if all its workers there have somewhere to go.
+    pub(super) fn drain(&mut self) {
+        let room = &self.room;
+        let leaves = |worker: &DraftWorker| room.state(worker.node) == NodeState::Draining;
+        let leaving = self.select(|member| member.draft.workers().iter().any(leaves));
+        let stays = |&index: &usize| {
+            let workers =
+                self.members[index].draft.workers().iter().filter(|worker| !leaves(worker));
+            Draft::new(workers.cloned().collect())
+        };
+        let staying: Vec<Draft> = leaving.iter().map(stays).collect();
+        let before: Vec<Draft> =
+            leaving.iter().map(|&index| self.members[index].draft.clone()).collect();
+        leaving.iter().zip(staying).for_each(|(&index, draft)| self.replace(index, draft));
+        for ((&index, before), refusal) in leaving.iter().zip(before).zip(self.pack(&leaving)) {
+            match refusal {
+                Some(_) => self.replace(index, before),
+                None => self.note_drained(index),
+            }
+            self.members[index].undrained = refusal;
+        }
+    }
+
+    fn note_drained(&mut self, index: usize) {
+        let member = &mut self.members[index];
+        (member.settled, member.refusal) = (member.settled.shared_with(&member.draft), None);
+        self.reasons.note_starts(member.name(), Reason::Drained);
+        for (worker, port) in self.ledger.draft_workers(member.id) {
+            if self.room.state(worker.node) == NodeState::Draining {
+                self.note(index, Slot::new(worker.node, port), Reason::Drained);
+            }
+        }
+    }
+}

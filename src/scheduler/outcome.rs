@@ -1,0 +1,37 @@
+use std::collections::BTreeMap;
+
+use crate::model::Placement;
+use crate::placement::{LedgerError, Refusal, Violations};
+
+/// What a round decided.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// An entry for every topology, in the order given.
+    pub placement: Placement,
+    /// Why a topology is not wholly placed, by its name.
+    pub refusals: BTreeMap<String, Refusal>,
+    /// Why a topology still has workers on draining nodes, by its name.
+    pub undrained: BTreeMap<String, Refusal>,
+}
+
+/// A round that could not be run. A topology that does not fit is no error.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ScheduleError {
+    /// Two topologies have one name.
+    #[error("two topologies are named `{0}`; rename one")]
+    DuplicateName(String),
+    /// Something to drain is not in the cluster.
+    #[error("no node, host or rack is named `{0}`")]
+    UnknownPlace(String),
+    /// A topology to pin is not among those given.
+    #[error("no topology is named `{0}`")]
+    UnknownTopology(String),
+    /// The ledger refused what the search found. This is a bug.
+    #[error("internal error: the ledger refused the placement")]
+    Refused(#[from] LedgerError),
+    /// The verifier refused what the search found. This is a bug.
+    #[error("internal error: the placement breaks a rule")]
+    Invalid(#[from] Violations),
+}

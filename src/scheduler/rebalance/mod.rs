@@ -1,0 +1,119 @@
+//! Moves running workers by choice, within a budget of restarts.
+
+mod budget;
+mod traffic;
+
+use std::collections::BTreeSet;
+
+use super::round::Round;
+use super::{Options, Outcome, ScheduleError, Snapshot};
+use crate::model::{NodeId, NodeState, keywords};
+use budget::Budget;
+
+keywords! {
+    /// What a rebalance is for.
+    #[derive(Default)]
+    pub enum Goal {
+        /// Lower the network cost.
+        #[default]
+        Traffic = "traffic",
+    }
+}
+
+/// What a rebalance may do.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rebalance {
+    /// `None` moves only what must be repaired or drained.
+    pub goal: Option<Goal>,
+    /// The most running workers that restart by choice.
+    pub max_restarts: Option<u32>,
+    /// The same for each topology.
+    pub max_restarts_per_topology: Option<u32>,
+    /// The network cost that restarting all of a topology's workers must save. Restarting fewer
+    /// must save less in proportion, down to a tenth.
+    pub min_gain: f64,
+    /// Topologies to leave alone, besides those whose files say so.
+    pub pinned: BTreeSet<String>,
+    /// Nodes, hosts and racks to empty, besides those that the cluster marks as draining.
+    pub drain: Vec<String>,
+}
+
+impl Default for Rebalance {
+    fn default() -> Self {
+        Self {
+            goal: Some(Goal::default()),
+            max_restarts: None,
+            max_restarts_per_topology: None,
+            min_gain: 0.03,
+            pinned: BTreeSet::new(),
+            drain: Vec::new(),
+        }
+    }
+}
+
+/// Does all that [`reschedule`](super::reschedule) does, and then moves workers toward a goal.
+///
+/// Without caps it goes on until nothing is worth moving, so a second run moves nothing.
+pub fn rebalance(
+    snapshot: &Snapshot,
+    options: &Options,
+    request: &Rebalance,
+) -> Result<Outcome, ScheduleError> {
+    let is_known =
+        |name: &&String| snapshot.topologies.iter().any(|topology| topology.name() == *name);
+    if let Some(name) = request.pinned.iter().find(|name| !is_known(name)) {
+        return Err(ScheduleError::UnknownTopology(name.clone()));
+    }
+    let mut round = Round::begin_draining(snapshot, options, &drained_nodes(snapshot, request)?)?;
+    round.mend();
+    round.admit();
+    if let Some(goal) = request.goal {
+        let mut budget = Budget::new(&round, request);
+        // Each pass depends on the state alone, so the last one, which finds nothing, is also
+        // the first of a second run.
+        while round.pursue(goal, &mut budget) {
+            round.use_freed_room(&mut budget);
+        }
+    }
+    round.conclude_with_plan()
+}
+
+impl Round<'_> {
+    /// One pass toward the goal. Says whether anything moved.
+    fn pursue(&mut self, goal: Goal, budget: &mut Budget) -> bool {
+        self.members
+            .iter_mut()
+            .for_each(|member| member.draft = std::mem::take(&mut member.draft).canonical());
+        match goal {
+            Goal::Traffic => self.lower_traffic(budget),
+        }
+    }
+
+    /// Tries again whatever was refused before workers moved.
+    fn use_freed_room(&mut self, budget: &mut Budget) {
+        self.repair();
+        self.drain();
+        self.admit();
+        budget.recount(self);
+    }
+}
+
+fn drained_nodes(snapshot: &Snapshot, request: &Rebalance) -> Result<Vec<NodeId>, ScheduleError> {
+    let cluster = &snapshot.cluster;
+    let mut nodes = Vec::new();
+    for name in &request.drain {
+        let in_rack = |node: NodeId| cluster.rack(cluster.rack_of(node)).name() == name;
+        let named = |&node: &NodeId| {
+            [&cluster.node(node).name, &cluster.node(node).host].contains(&name) || in_rack(node)
+        };
+        let before = nodes.len();
+        nodes.extend(cluster.node_ids().filter(named));
+        if nodes.len() == before && cluster.rack_ids().all(|rack| cluster.rack(rack).name() != name)
+        {
+            return Err(ScheduleError::UnknownPlace(name.clone()));
+        }
+    }
+    nodes.retain(|&node| cluster.node(node).state != NodeState::Dead);
+    Ok(nodes)
+}
