@@ -42,6 +42,7 @@ pub use ledger::{Executor, Ledger, LedgerError, Slot, SlotCounts, TopologyId};
 pub(crate) use bid::Bid;
 pub(crate) use breakers::obey_rules;
 pub(crate) use bundle::Bundle;
+pub(crate) use counts::Counts;
 pub(crate) use dice::Dice;
 pub(crate) use draft::{Draft, DraftWorker};
 pub use effort::Effort;

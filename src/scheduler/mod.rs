@@ -4,6 +4,7 @@ mod admit;
 mod mend;
 mod options;
 mod outcome;
+mod plan;
 mod reason;
 mod rebalance;
 mod round;
@@ -12,6 +13,10 @@ mod triage;
 
 pub use options::Options;
 pub use outcome::{Outcome, ScheduleError};
+pub use plan::{
+    Action, ApplyError, Fingerprint, Plan, PlanFigures, Restarts, StatePart, Step, TopologyChange,
+    Wave,
+};
 pub use reason::Reason;
 pub use rebalance::{Goal, Rebalance, rebalance};
 pub use round::{reschedule, schedule};

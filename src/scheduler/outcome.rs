@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use super::Plan;
 use crate::model::Placement;
 use crate::placement::{LedgerError, Refusal, Violations};
 
@@ -13,6 +14,8 @@ pub struct Outcome {
     pub refusals: BTreeMap<String, Refusal>,
     /// Why a topology still has workers on draining nodes, by its name.
     pub undrained: BTreeMap<String, Refusal>,
+    /// The way to `placement` from what ran; `None` if the round began with an empty cluster.
+    pub plan: Option<Plan>,
 }
 
 /// A round that could not be run. A topology that does not fit is no error.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::reason::Reasons;
-use super::{Options, Outcome, ScheduleError, Snapshot};
+use super::{Options, Outcome, Plan, ScheduleError, Snapshot};
 use crate::model::{Cluster, NodeId, NodeState, Placement, Status, Topology, TopologyPlacement};
 use crate::placement::{
     self, Anchor, Bid, Draft, Entrant, Ledger, Placed, Refusal, Room, Shape, TopologyId,
@@ -132,8 +132,10 @@ impl<'a> Round<'a> {
     }
 
     pub fn conclude_with_plan(mut self) -> Result<Outcome, ScheduleError> {
-        let outcome = self.conclude()?;
-        // PLAN: Plan::between(self.snapshot, &mut outcome.placement, &self.reasons, self.options.max_down)
+        let mut outcome = self.conclude()?;
+        let Self { snapshot, reasons, options, .. } = &self;
+        outcome.plan =
+            Some(Plan::between(snapshot, &mut outcome.placement, reasons, options.max_down));
         Ok(outcome)
     }
 
@@ -165,6 +167,7 @@ impl<'a> Round<'a> {
             placement,
             refusals: by_name(|m| &m.refusal),
             undrained: by_name(|m| &m.undrained),
+            plan: None,
         })
     }
 }

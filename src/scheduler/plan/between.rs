@@ -1,0 +1,180 @@
+//! Makes the plan that leads from what runs to a target.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::crew::Crew;
+use super::diff::{Diff, counts_of};
+use super::figures::cost_of;
+use super::sequence::Sequence;
+use super::site::{Resident, Site};
+use super::{Action, Fingerprint, Plan, PlanFigures, Restarts, Step, TopologyChange, Wave, tidied};
+use crate::model::{Cluster, Placement, TopologyPlacement, Worker};
+use crate::placement::{Bundle, Shape, score};
+use crate::scheduler::reason::Reasons;
+use crate::scheduler::{Reason, Snapshot};
+
+impl Plan {
+    /// The plan from `snapshot.running` to `target`, which must be valid and have an entry for
+    /// each of the snapshot's topologies, in their order.
+    ///
+    /// The executors of the target's new and changed workers are renumbered to follow the waves.
+    /// No count changes, and so no cost.
+    pub(crate) fn between(
+        snapshot: &Snapshot,
+        target: &mut Placement,
+        reasons: &Reasons,
+        max_down: f64,
+    ) -> Self {
+        let Snapshot { cluster, topologies, running } = snapshot;
+        let ((fingerprint, before), (waves, mut changes, after)) = rayon::join(
+            || (Fingerprint::of(snapshot), score(cluster, topologies, running)),
+            || {
+                let (waves, changes) = lay_out(snapshot, target, reasons, max_down);
+                (waves, changes, score(cluster, topologies, target))
+            },
+        );
+        let costs: FxHashMap<&str, f64> =
+            before.topologies.iter().filter_map(|s| Some((&*s.name, cost_of(s)?))).collect();
+        for (change, score) in changes.iter_mut().zip(&after.topologies) {
+            change.cost_before = costs.get(&*change.name).copied();
+            change.cost_after = cost_of(score);
+        }
+        let steps = waves.iter().flat_map(|wave| &wave.steps);
+        let restarts = steps.filter(|step| step.action != Action::Start).map(|step| step.reason);
+        Self {
+            plan_version: Self::VERSION,
+            fingerprint,
+            max_down,
+            restarts: Restarts::of(restarts),
+            before: PlanFigures::of(&before),
+            after: PlanFigures::of(&after),
+            topologies: changes,
+            waves,
+        }
+    }
+}
+
+/// The waves, and each topology's change without its costs.
+fn lay_out(
+    snapshot: &Snapshot,
+    target: &mut Placement,
+    reasons: &Reasons,
+    max_down: f64,
+) -> (Vec<Wave>, Vec<TopologyChange>) {
+    let Snapshot { cluster, topologies, running } = snapshot;
+    let names = target.topologies.iter().map(|entry| &*entry.name);
+    debug_assert!(names.eq(topologies.iter().map(|topology| topology.name())));
+    let by_name: FxHashMap<&str, &[Worker]> =
+        running.topologies.iter().map(|entry| (&*entry.name, &*entry.workers)).collect();
+    let ran = |shape: &Shape| by_name.get(shape.name()).copied().unwrap_or_default();
+    let shapes: Vec<Shape> =
+        topologies.par_iter().map(|topology| Shape::new(Arc::clone(topology), cluster)).collect();
+    let diffs: Vec<Diff> = (shapes.par_iter().zip(&mut target.topologies))
+        .map(|(shape, entry)| Diff::new(cluster, shape, ran(shape), &mut entry.workers, reasons))
+        .collect();
+    let sites = sites(cluster, &shapes, &diffs);
+    let crew = |(shape, diff)| Crew::new(shape, ran(shape), diff, max_down);
+    let crews = Sequence::run(shapes.iter().zip(diffs).map(crew).collect(), sites);
+    let (steps, changes): (Vec<_>, Vec<_>) = (crews.into_par_iter().zip(&mut target.topologies))
+        .map(|(mut crew, entry)| (steps_of(&mut crew, entry, reasons), change_of(&crew, entry)))
+        .unzip();
+    (into_waves(removals(snapshot).chain(steps.into_iter().flatten())), changes)
+}
+
+/// The nodes on which a leaver may linger, with all that runs on them.
+fn sites<'a>(cluster: &Cluster, shapes: &'a [Shape], diffs: &[Diff]) -> Vec<Option<Site<'a>>> {
+    let mut residents: Vec<Option<Vec<Resident>>> = cluster.node_ids().map(|_| None).collect();
+    for node in diffs.iter().flat_map(|diff| &diff.leavers).filter_map(|leaver| leaver.node) {
+        residents[node.index()] = Some(Vec::new());
+    }
+    for (topology, diff) in diffs.iter().enumerate() {
+        let stayers = diff.stayers.iter().map(|&old| (cluster.node_id(&old.node), old, None));
+        let leavers = diff.leavers.iter().enumerate().map(|(at, l)| (l.node, l.worker, Some(at)));
+        for (node, worker, leaver) in stayers.chain(leavers) {
+            if let Some(list) = node.and_then(|node| residents[node.index()].as_mut()) {
+                let counts = counts_of(&shapes[topology], worker);
+                list.push(Resident { topology, leaver, port: worker.port, counts });
+            }
+        }
+    }
+    let site = |(id, residents): (_, Option<_>)| {
+        let capacity = || Bundle::offered_by(&cluster.node(id).machine, cluster);
+        residents.map(|residents| Site::new(shapes, capacity(), residents))
+    };
+    cluster.node_ids().zip(residents).map(site).collect()
+}
+
+/// One topology's steps, each with its wave. The entry's workers are given their final numbers.
+fn steps_of(
+    crew: &mut Crew,
+    entry: &mut TopologyPlacement,
+    reasons: &Reasons,
+) -> Vec<(usize, Step)> {
+    let stops = crew.leavers.iter().zip(&crew.stopped).map(|(leaver, wave)| {
+        (wave.unwrap_or_default(), Step::stop(&entry.name, leaver.worker, leaver.reason))
+    });
+    let mut steps: Vec<_> = stops.collect();
+    for (joiner, wave) in crew.joiners.iter_mut().zip(&crew.started) {
+        let (wave, worker) = (wave.unwrap_or_default(), &mut entry.workers[joiner.position]);
+        worker.executors = joiner.executors(crew.shape);
+        match joiner.predecessor.map(|leaver| &mut steps[leaver]) {
+            Some((stopped, step)) if *stopped == wave => {
+                step.action = Action::Change;
+                step.after = worker.executors.clone();
+            }
+            earlier => {
+                let reason = earlier.map_or_else(|| reasons.for_start(&entry.name), |s| s.1.reason);
+                let step = Step::new(Action::Start, &entry.name, worker, reason);
+                steps.push((wave, Step { after: worker.executors.clone(), ..step }));
+            }
+        }
+    }
+    steps
+}
+
+fn change_of(crew: &Crew, entry: &TopologyPlacement) -> TopologyChange {
+    TopologyChange {
+        name: entry.name.clone(),
+        status: entry.status,
+        reason: entry.reason.clone(),
+        restarts: Restarts::of(crew.leavers.iter().map(|leaver| leaver.reason)),
+        executors: crew.shape.topology.executors(),
+        peak_down: crew.peak,
+        cost_before: None,
+        cost_after: None,
+    }
+}
+
+/// The stops of the topologies that should no longer run.
+fn removals(snapshot: &Snapshot) -> impl Iterator<Item = (usize, Step)> {
+    let wanted: FxHashSet<&str> = snapshot.topologies.iter().map(|own| own.name()).collect();
+    let removed = snapshot.running.topologies.iter().filter(move |e| !wanted.contains(&*e.name));
+    removed.flat_map(|entry| {
+        entry.workers.iter().map(|worker| (0, Step::stop(&entry.name, worker, Reason::Removed)))
+    })
+}
+
+fn into_waves(steps: impl Iterator<Item = (usize, Step)>) -> Vec<Wave> {
+    let mut waves: BTreeMap<usize, Wave> = BTreeMap::new();
+    for (wave, step) in steps {
+        waves.entry(wave).or_default().steps.push(step);
+    }
+    waves.values_mut().for_each(|wave| wave.steps.sort_by_key(|step| step.action));
+    waves.into_values().collect()
+}
+
+impl Step {
+    fn new(action: Action, topology: &str, worker: &Worker, reason: Reason) -> Self {
+        let (topology, node, port) = (topology.to_owned(), worker.node.clone(), worker.port);
+        Self { action, topology, node, port, reason, before: <_>::default(), after: <_>::default() }
+    }
+
+    fn stop(topology: &str, worker: &Worker, reason: Reason) -> Self {
+        let step = Self::new(Action::Stop, topology, worker, reason);
+        Self { before: tidied(&worker.executors), ..step }
+    }
+}

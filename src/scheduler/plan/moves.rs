@@ -1,0 +1,187 @@
+//! Finds a topology's next move: a joiner, and the stops that let it start.
+
+use smallvec::SmallVec;
+
+use super::crew::Crew;
+use super::diff::Joiner;
+use super::sequence::Sequence;
+use super::site::LeaverId;
+use crate::placement::Counts;
+
+/// How many sound moves, or donors, are compared. The bounds keep a wave's work linear.
+const CHOICES: usize = 16;
+/// How many joiners are looked at for a sound move.
+const REACH: usize = 256;
+/// How much dearer it is to stop another topology's worker, which starts none of its own.
+const FOREIGN_PRICE: f64 = 4.0;
+
+pub(super) struct Move {
+    pub topology: usize,
+    pub joiner: usize,
+    pub stops: SmallVec<[LeaverId; 4]>,
+    /// The executors that the stops take down, by topology.
+    pub weights: SmallVec<[(usize, u32); 2]>,
+    pub rank: Rank,
+}
+
+/// What a move costs at the start of a wave. Less is better, field by field.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank {
+    /// The executors by which it takes its own topology over the limit.
+    pub excess: u32,
+    pub burden: Burden,
+    /// The same for the other topologies.
+    pub foreign_excess: u32,
+    /// How many more executors are down after it than before.
+    pub growth: i64,
+}
+
+/// What a move asks of other topologies.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Burden {
+    Nothing,
+    /// Stops that leave them room for moves of their own.
+    Light,
+    Heavy,
+}
+
+impl Sequence<'_> {
+    /// The best move within reach. Interrupted workers come first, as they hold executors down.
+    pub(super) fn best_move(&mut self, topology: usize) -> Option<Move> {
+        let crew = &self.crews[topology];
+        let onward = crew.pending.range(crew.cursor..).chain(crew.pending.range(..crew.cursor));
+        let onward = onward.filter(|joiner| !crew.interrupted.contains(joiner)).take(REACH);
+        let (mut best, mut sound, mut cursor) = (None::<Move>, 0, None);
+        let mut last = crew.cursor;
+        for &joiner in crew.interrupted.iter().take(REACH).chain(onward) {
+            let found = self.move_for(topology, joiner);
+            let rank = found.rank;
+            let is_sound = rank.excess == 0 && rank.burden != Burden::Heavy;
+            if !crew.interrupted.contains(&joiner) {
+                last = joiner;
+                cursor = cursor.or(is_sound.then_some(joiner));
+            }
+            if best.as_ref().is_none_or(|best| rank < best.rank) {
+                best = Some(found);
+            }
+            sound += usize::from(is_sound);
+            let is_ideal = is_sound && rank.burden == Burden::Nothing && rank.growth <= 0;
+            if is_ideal || sound == CHOICES {
+                break;
+            }
+        }
+        self.crews[topology].cursor = cursor.unwrap_or(last);
+        best
+    }
+
+    fn move_for(&self, topology: usize, index: usize) -> Move {
+        let crew = &self.crews[topology];
+        let joiner = &crew.joiners[index];
+        let own = |index| LeaverId { topology, index };
+        let running = joiner.after.iter().copied().filter(|&leaver| crew.stopped[leaver].is_none());
+        let mut stops: SmallVec<[LeaverId; 4]> = running.map(own).collect();
+        while let Some(blocker) = self.blocker(topology, joiner, &stops) {
+            stops.push(blocker);
+        }
+        let mut stock = Stock { crew, gained: Counts::default() };
+        stops.iter().filter(|id| id.topology == topology).for_each(|id| stock.gain(id.index));
+        while let Some(donor) = stock.best_donor(joiner, |donor| !stops.contains(&own(donor))) {
+            stock.gain(donor);
+            stops.push(own(donor));
+        }
+        let mut weights: SmallVec<[(usize, u32); 2]> = SmallVec::new();
+        for id in &stops {
+            let weight = self.crews[id.topology].leavers[id.index].weight;
+            match weights.iter_mut().find(|(known, _)| *known == id.topology) {
+                Some((_, sum)) => *sum += weight,
+                None => weights.push((id.topology, weight)),
+            }
+        }
+        let rank = self.rank(topology, joiner, &weights);
+        Move { topology, joiner: index, stops, weights, rank }
+    }
+
+    pub(super) fn blocker(
+        &self,
+        topology: usize,
+        joiner: &Joiner,
+        stopping: &[LeaverId],
+    ) -> Option<LeaverId> {
+        let price = |id: LeaverId| {
+            self.price(id) * if id.topology == topology { 1.0 } else { FOREIGN_PRICE }
+        };
+        self.sites[joiner.node.index()].as_ref()?.blocker(topology, joiner, stopping, price)
+    }
+
+    /// How near to its limit a leaver's stop takes its topology.
+    pub(super) fn price(&self, id: LeaverId) -> f64 {
+        let crew = &self.crews[id.topology];
+        f64::from(crew.down + crew.leavers[id.index].weight + 1) / f64::from(crew.limit + 1)
+    }
+
+    fn rank(&self, topology: usize, joiner: &Joiner, weights: &[(usize, u32)]) -> Rank {
+        let size = joiner.revives + joiner.needs.iter().map(|(_, count)| count).sum::<u32>();
+        let growth = -i64::from(size);
+        let mut rank = Rank { excess: 0, burden: Burden::Nothing, foreign_excess: 0, growth };
+        for &(other, weight) in weights.iter().filter(|(_, weight)| *weight > 0) {
+            let Crew { down, limit, .. } = self.crews[other];
+            let excess = (down + weight).saturating_sub(limit);
+            rank.growth += i64::from(weight);
+            if other == topology {
+                rank.excess = excess;
+            } else {
+                let is_light = down + weight <= if down == 0 { limit } else { limit / 2 };
+                rank.burden = rank.burden.max(if is_light { Burden::Light } else { Burden::Heavy });
+                rank.foreign_excess += excess;
+            }
+        }
+        rank
+    }
+}
+
+/// A topology's free executors, with those that a move's stops add.
+struct Stock<'c> {
+    crew: &'c Crew<'c>,
+    gained: Counts,
+}
+
+impl Stock<'_> {
+    fn gain(&mut self, leaver: usize) {
+        let supply = &self.crew.leavers[leaver].supply;
+        supply.iter().for_each(|(part, count)| self.gained.add(part, count));
+    }
+
+    fn lack(&self, part: usize, count: u32) -> u32 {
+        count.saturating_sub(self.crew.free(part) + self.gained.of(part))
+    }
+
+    /// The leaver that covers some of what a joiner lacks, and leaves the least down for it.
+    fn best_donor(&self, joiner: &Joiner, is_open: impl Fn(usize) -> bool) -> Option<usize> {
+        let lacking: Counts =
+            joiner.needs.iter().map(|(part, count)| (part, self.lack(part, count))).collect();
+        let donors = lacking.iter().map(|(part, _)| &self.crew.donors[part]);
+        let rarest = donors.min_by_key(|donors| donors.len())?;
+        let choices = rarest.iter().copied().filter(|&donor| is_open(donor)).take(CHOICES);
+        let wastes = choices.map(|donor| (donor, self.waste(donor, joiner, &lacking)));
+        wastes.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(donor, _)| donor)
+    }
+
+    /// The executors that a donor takes down for each one of use. What its own successor keeps
+    /// counts for little if that can then start too, and for more by what it lacks if not.
+    fn waste(&self, donor: usize, joiner: &Joiner, lacking: &Counts) -> f64 {
+        let leaver = &self.crew.leavers[donor];
+        let useful: u32 = lacking.iter().map(|(part, n)| n.min(leaver.supply.of(part))).sum();
+        let mut cost = f64::from(leaver.weight);
+        if let Some(successor) = leaver.successor.map(|index| &self.crew.joiners[index]) {
+            let lack = |(part, count): (usize, u32)| {
+                let both = (count + joiner.needs.of(part)).saturating_sub(leaver.supply.of(part));
+                self.lack(part, both).min(count)
+            };
+            match successor.needs.iter().map(lack).sum::<u32>() {
+                0 => cost -= 0.9 * f64::from(successor.revives),
+                lack => cost += f64::from(lack),
+            }
+        }
+        cost / f64::from(useful)
+    }
+}
