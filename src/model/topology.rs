@@ -1,5 +1,6 @@
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::EdgeRef;
+use petgraph::Direction;
+use petgraph::graph::{DiGraph, EdgeReference, NodeIndex};
+use petgraph::visit::{DfsPostOrder, EdgeRef};
 use rustc_hash::FxHashMap;
 
 use super::check::check_topology;
@@ -140,12 +141,39 @@ impl Topology {
 
     /// Each stream with its ends and its rate resolved.
     pub(crate) fn flows(&self) -> impl Iterator<Item = Flow> {
-        self.graph.edge_references().map(|edge| {
-            let stream = &self.spec.streams[*edge.weight()];
-            let (from, to) = (edge.source().index(), edge.target().index());
-            let senders = f64::from(self.spec.components[from].executors());
-            Flow { from, to, grouping: stream.grouping, rate: stream.rate.unwrap_or(senders) }
-        })
+        self.graph.edge_references().map(|edge| self.flow(edge))
+    }
+
+    /// The streams that a component sends.
+    pub(crate) fn flows_from(&self, component: usize) -> impl Iterator<Item = Flow> {
+        self.graph.edges(NodeIndex::new(component)).map(|edge| self.flow(edge))
+    }
+
+    /// The other components that one sends to or receives from, once for each stream.
+    pub(crate) fn neighbours(&self, component: usize) -> impl Iterator<Item = usize> {
+        let neighbours = self.graph.neighbors_undirected(NodeIndex::new(component));
+        neighbours.map(NodeIndex::index).filter(move |&other| other != component)
+    }
+
+    /// Every component, each before its receivers except where a stream closes a cycle.
+    pub(crate) fn upstream_first(&self) -> Vec<usize> {
+        let sources = self.graph.externals(Direction::Incoming);
+        let (mut walk, mut order) = (DfsPostOrder::empty(&self.graph), Vec::new());
+        // What is walked last comes first, so the sources are taken from the end.
+        let starts = sources.collect::<Vec<_>>().into_iter().rev().chain(self.graph.node_indices());
+        for start in starts {
+            walk.move_to(start);
+            order.extend(std::iter::from_fn(|| walk.next(&self.graph)).map(NodeIndex::index));
+        }
+        order.reverse();
+        order
+    }
+
+    fn flow(&self, edge: EdgeReference<'_, usize>) -> Flow {
+        let stream = &self.spec.streams[*edge.weight()];
+        let (from, to) = (edge.source().index(), edge.target().index());
+        let senders = f64::from(self.spec.components[from].executors());
+        Flow { from, to, grouping: stream.grouping, rate: stream.rate.unwrap_or(senders) }
     }
 }
 
@@ -162,4 +190,20 @@ pub(crate) struct Flow {
     pub to: usize,
     pub grouping: super::Grouping,
     pub rate: f64,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Grouping;
+
+    #[test]
+    fn what_a_cycle_feeds_comes_after_the_cycle() {
+        let mut spec = TopologySpec::new("loop");
+        spec.components = ["sink", "retry", "work"].map(|id| Component::bolt(id, 1)).into();
+        spec.components.push(Component::spout("read", 1));
+        let streams = [("read", "work"), ("work", "retry"), ("retry", "work"), ("retry", "sink")];
+        spec.streams = streams.map(|(from, to)| Stream::new(from, to, Grouping::Shuffle)).into();
+        assert_eq!(Topology::new(spec).unwrap().upstream_first(), [3, 2, 1, 0]);
+    }
 }

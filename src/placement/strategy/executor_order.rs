@@ -36,15 +36,13 @@ impl Sequence {
 fn by_connections(topology: &Topology, sequence: &mut Sequence) {
     let components = &topology.spec().components;
     let size = |part: usize| u64::from(components[part].executors());
-    let mut neighbours = vec![Vec::new(); components.len()];
-    for flow in topology.flows().filter(|flow| flow.from != flow.to) {
-        neighbours[flow.from].push(flow.to);
-        neighbours[flow.to].push(flow.from);
-    }
-    for list in &mut neighbours {
+    let smallest_first = |hub: usize| {
+        let mut list: Vec<usize> = topology.neighbours(hub).collect();
         list.sort_unstable_by_key(|&part| (size(part), part));
         list.dedup();
-    }
+        list
+    };
+    let mut neighbours: Vec<_> = (0..components.len()).map(smallest_first).collect();
     let mut hubs: Vec<usize> = (0..components.len()).collect();
     hubs.sort_by_cached_key(|&hub| {
         Reverse(size(hub) * neighbours[hub].iter().map(|&part| size(part)).sum::<u64>())
@@ -87,11 +85,11 @@ struct Walk<'s> {
 
 /// Each sender, followed by its share of everything downstream.
 fn by_proximity(topology: &Topology, sequence: &mut Sequence) {
-    let receivers = receivers_by_sender(topology);
-    let senders = upstream_first(&receivers);
+    let receivers: Vec<_> =
+        (0..sequence.left.len()).map(|part| receivers(topology, part)).collect();
     let on_path = vec![false; receivers.len()];
     let mut walk = Walk { sequence, receivers, path: Vec::new(), on_path };
-    for sender in senders {
+    for sender in topology.upstream_first() {
         while walk.enter(sender) {
             walk.run();
         }
@@ -130,35 +128,13 @@ impl Walk<'_> {
     }
 }
 
-/// Each component's receivers, once each, the near ones last.
-fn receivers_by_sender(topology: &Topology) -> Vec<Vec<Receiver>> {
-    let mut receivers = vec![Vec::new(); topology.spec().components.len()];
-    for flow in topology.flows().filter(|flow| flow.from != flow.to) {
-        receivers[flow.from].push(Receiver { near: flow.grouping.prefers_near(), part: flow.to });
-    }
-    for list in &mut receivers {
-        list.sort_unstable_by_key(|receiver| (receiver.part, !receiver.near));
-        list.dedup_by_key(|receiver| receiver.part);
-        list.sort_unstable();
-    }
-    receivers
-}
-
-/// A topological order, followed by the components that cycles keep out of it.
-fn upstream_first(receivers: &[Vec<Receiver>]) -> Vec<usize> {
-    let mut waiting_for = vec![0_u32; receivers.len()];
-    receivers.iter().flatten().for_each(|receiver| waiting_for[receiver.part] += 1);
-    let mut order: Vec<usize> = (0..receivers.len()).filter(|&at| waiting_for[at] == 0).collect();
-    let mut done = 0;
-    while let Some(&sender) = order.get(done) {
-        done += 1;
-        for receiver in &receivers[sender] {
-            waiting_for[receiver.part] -= 1;
-            if waiting_for[receiver.part] == 0 {
-                order.push(receiver.part);
-            }
-        }
-    }
-    order.extend((0..receivers.len()).filter(|&part| waiting_for[part] > 0));
-    order
+/// A component's receivers, once each, the near ones last.
+fn receivers(topology: &Topology, sender: usize) -> Vec<Receiver> {
+    let flows = topology.flows_from(sender).filter(|flow| flow.to != sender);
+    let mut list: Vec<_> =
+        flows.map(|flow| Receiver { near: flow.grouping.prefers_near(), part: flow.to }).collect();
+    list.sort_unstable_by_key(|receiver| (receiver.part, !receiver.near));
+    list.dedup_by_key(|receiver| receiver.part);
+    list.sort_unstable();
+    list
 }
