@@ -58,6 +58,10 @@ fn one_long_topology(components: u32) -> Case {
 fn alone(name: &str, topology: TopologySpec) -> Case {
     const SAMPLE: u32 = 1_000;
     let [cpu, memory] = fleet::shares(&fleet::cluster(name, SAMPLE, 40), &topology);
-    let nodes = (f64::from(SAMPLE) * cpu.max(memory) / FILL).ceil() as u32;
-    Case::new(fleet::cluster(name, nodes, 40), vec![topology])
+    let estimate = (f64::from(SAMPLE) * cpu.max(memory) / FILL).ceil() as u32;
+    // A fleet of a rack or two lacks the larger models, and so needs more nodes than estimated.
+    let is_roomy =
+        |fleet: &ClusterSpec| fleet::shares(fleet, &topology).iter().all(|&share| share <= FILL);
+    let fleet = (estimate..).map(|nodes| fleet::cluster(name, nodes, 40)).find(is_roomy);
+    Case::new(fleet.expect("some fleet is large enough"), vec![topology])
 }
