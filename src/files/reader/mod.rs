@@ -23,6 +23,9 @@ pub(super) use value::Value;
 use super::{Diagnostic, Loaded, Place, Report, Severity};
 use crate::model::{Fault, Part, Speller};
 
+/// Above this size, the errors of a file that is not TOML at all would take seconds to list.
+const MAX_RECOVERED_BYTES: usize = 1 << 20;
+
 type Span = Range<usize>;
 
 /// What is wrong with some text, and what to change.
@@ -92,6 +95,7 @@ pub(super) struct Document<'t> {
 impl<'t> Document<'t> {
     pub(super) fn parse(name: &'t str, text: &'t str) -> Result<Self, Report> {
         let text = text.trim_start_matches('\u{feff}');
+        refuse_junk(name, text)?;
         let root = DeTable::parse(text).map_err(|first| syntax_errors(name, text, first))?;
         let root = root.into_inner();
         if root.is_empty() {
@@ -136,10 +140,25 @@ impl<'t> Document<'t> {
     }
 }
 
+/// Judges a large file by its start, since parsing all of one that is not TOML takes seconds.
+fn refuse_junk(name: &str, text: &str) -> Result<(), Report> {
+    const SAMPLE_BYTES: usize = 64 << 10;
+    /// Cutting a sound file short gives an error for each open bracket, and those nest less deeply.
+    const JUNK_ERRORS: usize = 200;
+    if text.len() <= MAX_RECOVERED_BYTES {
+        return Ok(());
+    }
+    let sample = &text[..text.floor_char_boundary(SAMPLE_BYTES)];
+    let mut errors = DeTable::parse_recoverable(sample).1;
+    if errors.len() < JUNK_ERRORS {
+        return Ok(());
+    }
+    errors.sort_by_key(|error| error.span().unwrap_or_default().start);
+    Err(syntax_errors(name, text, errors.swap_remove(0)))
+}
+
 /// The first syntax error of each line; the rest of a line's errors follow from it.
 fn syntax_errors(name: &str, text: &str, first: toml::de::Error) -> Report {
-    /// Above this size, the errors of a file that is not TOML at all would take seconds to list.
-    const MAX_RECOVERED_BYTES: usize = 1 << 20;
     let mut errors = vec![first];
     if text.len() <= MAX_RECOVERED_BYTES {
         errors.extend(DeTable::parse_recoverable(text).1);

@@ -195,3 +195,21 @@ fn a_placed_topology_without_workers_gets_a_warning() {
     let text = r#"{"topologies": [{"name": "t", "status": "placed", "wrokers": []}]}"#;
     Sandbox::new().write("p.json", text).run("validate p.json").exits(0).says("has no workers");
 }
+
+#[test]
+fn a_large_file_that_is_not_toml_is_refused_at_its_first_line() {
+    let sandbox = Sandbox::new();
+    sandbox.write("big.toml", "1,2,3,abc\n".repeat(200_000));
+    sandbox.run("validate big.toml").exits(2).says("not valid TOML").says("big.toml:1:");
+}
+
+#[test]
+fn a_large_file_is_not_taken_for_junk_because_of_one_long_list() {
+    let streams = "{ from = 'a', to = 'a' },\n".repeat(50_000);
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "big.toml",
+        format!("name = 't'\nspouts = [{{ id = 'a' }}]\nstreams = [\n{streams}]"),
+    );
+    sandbox.run("validate big.toml").exits(0);
+}
