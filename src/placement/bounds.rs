@@ -117,7 +117,7 @@ fn by_resources(sketch: &Sketch<'_>, node: NodeId, part: usize) -> u32 {
 fn by_quotas(sketch: &Sketch<'_>, node: NodeId, part: usize) -> u32 {
     let headroom = |&index: &usize| {
         let quota = &sketch.terms.quotas[index];
-        quota.each.saturating_add(quota.extras.min(1)).saturating_sub(sketch.held(index, node))
+        quota.most().saturating_sub(sketch.held(index, node))
     };
     sketch.terms.quotas_of(part).iter().map(headroom).min().unwrap_or(u32::MAX)
 }

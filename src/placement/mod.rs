@@ -16,6 +16,7 @@ mod entrant;
 mod job;
 mod ledger;
 mod misfit;
+mod nesting;
 mod pack;
 mod placer;
 mod ranking;

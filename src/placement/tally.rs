@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::misfit::Misfit;
+use super::nesting::Allowance;
 use super::terms::Terms;
 use crate::model::{Cluster, Domain, NodeId};
 
@@ -14,15 +15,15 @@ pub(crate) struct Tally<'a> {
     terms: &'a Terms,
     cluster: &'a Cluster,
     held: FxHashMap<Cell<'a>, u32>,
-    /// By quota: the places that hold more than `each`.
-    extras_used: Vec<u32>,
+    /// By quota and group: the places that hold more than `each`.
+    extras_used: FxHashMap<Cell<'a>, u32>,
     /// Set when this tally sees only a piece of the topology: what that piece held at the start.
     ceilings: Option<FxHashMap<Cell<'a>, u32>>,
 }
 
 impl<'a> Tally<'a> {
     pub fn new(terms: &'a Terms, cluster: &'a Cluster) -> Self {
-        let extras_used = vec![0; terms.quotas.len()];
+        let extras_used = FxHashMap::default();
         Self { terms, cluster, held: FxHashMap::default(), extras_used, ceilings: None }
     }
 
@@ -36,7 +37,7 @@ impl<'a> Tally<'a> {
         for &quota in self.terms.quotas_of(part) {
             let cell = self.cell(quota, node).ok_or(Misfit::NoPlace { quota })?;
             let held = self.held.get(&cell).copied().unwrap_or(0);
-            if held.saturating_add(count) > self.most(cell, held) {
+            if held.saturating_add(count) > self.most(cell, node, held) {
                 return Err(Misfit::Quota { quota });
             }
         }
@@ -58,25 +59,28 @@ impl<'a> Tally<'a> {
         self.cell(quota, node).and_then(|cell| self.held.get(&cell)).copied().unwrap_or(0)
     }
 
-    fn most(&self, cell: Cell<'a>, held: u32) -> u32 {
+    fn most(&self, cell: Cell<'a>, node: NodeId, held: u32) -> u32 {
         let quota = &self.terms.quotas[cell.0];
-        let shared = quota.domain != Domain::Node || quota.extras > 0;
+        let shared = quota.domain != Domain::Node || quota.extras > 0 || quota.nesting.is_some();
         if let Some(ceilings) = self.ceilings.as_ref().filter(|_| shared) {
             return ceilings.get(&cell).copied().unwrap_or(0);
         }
-        let others = self.extras_used[cell.0] - u32::from(held > quota.each);
-        quota.each.saturating_add(u32::from(others < quota.extras))
+        let Allowance { group, each, extras } = quota.allowance(self.cluster, node);
+        let used = self.extras_used.get(&(cell.0, group)).copied().unwrap_or(0);
+        each.saturating_add(u32::from(used - u32::from(held > each) < extras))
     }
 
     #[inline]
     fn change(&mut self, node: NodeId, part: usize, update: impl Fn(u32) -> u32) {
         for &quota in self.terms.quotas_of(part) {
             if let Some(cell) = self.cell(quota, node) {
-                let each = self.terms.quotas[quota].each;
+                let Allowance { group, each, .. } =
+                    self.terms.quotas[quota].allowance(self.cluster, node);
                 let held = self.held.entry(cell).or_default();
-                self.extras_used[quota] -= u32::from(*held > each);
+                let used = self.extras_used.entry((quota, group)).or_default();
+                *used -= u32::from(*held > each);
                 *held = update(*held);
-                self.extras_used[quota] += u32::from(*held > each);
+                *used += u32::from(*held > each);
             }
         }
     }

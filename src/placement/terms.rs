@@ -8,9 +8,10 @@ use smallvec::SmallVec;
 
 use super::draft::Draft;
 use super::misfit::Misfit;
+use super::nesting::{Allowance, Nesting};
 use super::room::Room;
 use super::shape::Shape;
-use crate::model::{Domain, NodeId, Spread};
+use crate::model::{Cluster, Domain, NodeId, Spread};
 
 /// The key of a topology file that a quota comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +32,8 @@ pub(crate) struct Quota {
     pub each: u32,
     /// How many places may hold one more.
     pub extras: u32,
+    /// Tighter bounds that differ from place to place.
+    pub nesting: Option<Nesting>,
 }
 
 /// How far preferred spreads give way.
@@ -81,6 +84,8 @@ impl Terms {
             quotas: Vec::new(),
             by_part: vec![SmallVec::new(); shape.parts.len()],
         };
+        // With more places than executors, each holds at most one, however many more there are.
+        let widest = shape.parts.iter().map(|part| part.count).max().unwrap_or(0);
         let mut places: FxHashMap<(usize, &[Spread], &Domain), u32> = FxHashMap::default();
         for (part, component) in shape.topology.spec().components.iter().enumerate() {
             let caps = [
@@ -89,24 +94,40 @@ impl Terms {
             ];
             for (cap, domain, source) in caps {
                 if let Some(each) = cap {
-                    terms.push(Quota { part, domain, source, each, extras: 0 });
+                    terms.push(Quota { part, domain, source, each, extras: 0, nesting: None });
                 }
             }
+            let mut evens = Vec::new();
             for spread in &component.spread {
                 let alike = (shape.parts[part].filter, &component.spread[..], &spread.over);
                 let places = *places.entry(alike).or_insert_with(|| {
-                    terms.count_places(shape, room, part, &spread.over, nodes.clone())
+                    let usable = terms.usable(shape, room, part, nodes.clone());
+                    let places =
+                        usable.filter_map(|node| room.cluster().place_of(node, &spread.over));
+                    count_up_to(places, widest + 1)
                 });
                 let count = shape.parts[part].count;
                 let (each, extras) =
                     count.checked_div(places).map_or((count, 0), |each| (each, count % places));
                 let domain = spread.over.clone();
-                let even = Quota { part, domain, source: QuotaSource::Spread, each, extras };
-                if spread.required {
-                    terms.push(even);
-                } else if let Some(preferred) = even.preferred(leniency) {
-                    terms.push(preferred);
-                }
+                let source = if spread.required {
+                    QuotaSource::Spread
+                } else {
+                    QuotaSource::PreferredSpread
+                };
+                evens.push(Quota { part, domain, source, each, extras, nesting: None });
+            }
+            let outer = evens.iter().find(|quota| quota.source == QuotaSource::Spread).cloned();
+            for even in evens {
+                let quota = match (even.source, &outer, leniency) {
+                    (QuotaSource::Spread, ..) => Some(even),
+                    (_, Some(outer), Leniency::Even) => {
+                        let usable = terms.usable(shape, room, part, nodes.clone());
+                        Some(even.nested_in(outer, room.cluster(), usable))
+                    }
+                    _ => even.loosened(leniency),
+                };
+                quota.into_iter().for_each(|quota| terms.push(quota));
             }
         }
         terms
@@ -132,7 +153,11 @@ impl Terms {
         self.quotas.iter().filter(preferred).any(|own| {
             let mut theirs = other.quotas_of(own.part).iter().map(|&at| &other.quotas[at]);
             !theirs.any(|quota| {
-                quota.domain == own.domain && (quota.each, quota.extras) <= (own.each, own.extras)
+                let as_strict = match (&quota.nesting, &own.nesting) {
+                    (None, None) => (quota.each, quota.extras) <= (own.each, own.extras),
+                    (theirs, _) => theirs.is_some(),
+                };
+                quota.domain == own.domain && as_strict
             })
         })
     }
@@ -170,34 +195,65 @@ impl Terms {
         self.quotas.push(quota);
     }
 
-    fn count_places(
+    /// Those of `nodes` that a part may use, full or not.
+    fn usable(
         &self,
         shape: &Shape,
         room: &Room,
         part: usize,
-        domain: &Domain,
         nodes: impl Iterator<Item = NodeId>,
-    ) -> u32 {
+    ) -> impl Iterator<Item = NodeId> {
         let cluster = room.cluster();
         let spreads = &shape.topology.spec().components[part].spread;
-        let usable = nodes.filter(|&node| {
+        nodes.filter(move |&node| {
             self.bars(shape, room, node).is_none()
                 && shape.filters[shape.parts[part].filter].allows(&cluster.node(node).machine)
                 && spreads.iter().all(|s| !s.required || cluster.place_of(node, &s.over).is_some())
-        });
-        let places: FxHashSet<&str> = usable.filter_map(|n| cluster.place_of(n, domain)).collect();
-        places.len() as u32
+        })
     }
 }
 
+/// The number of distinct places, or `enough` if there are more.
+fn count_up_to<'a>(mut places: impl Iterator<Item = &'a str>, enough: u32) -> u32 {
+    let mut seen = FxHashSet::default();
+    places.any(|place| seen.insert(place) && seen.len() as u32 == enough);
+    seen.len() as u32
+}
+
 impl Quota {
-    fn preferred(self, leniency: Leniency) -> Option<Self> {
-        let source = QuotaSource::PreferredSpread;
+    /// What the fullest place may hold.
+    pub fn most(&self) -> u32 {
+        self.each.saturating_add(self.extras.min(1))
+    }
+
+    /// What a node's place may hold.
+    #[inline]
+    pub fn allowance<'a>(&self, cluster: &'a Cluster, node: NodeId) -> Allowance<'a> {
+        let nested = self.nesting.as_ref().and_then(|nesting| nesting.allowance(cluster, node));
+        nested.unwrap_or(Allowance { group: "", each: self.each, extras: self.extras })
+    }
+
+    /// This preference, or as much of it as the required spread `outer` leaves possible.
+    fn nested_in(
+        self,
+        outer: &Self,
+        cluster: &Cluster,
+        usable: impl Iterator<Item = NodeId>,
+    ) -> Self {
+        match Nesting::new(cluster, usable, outer, &self) {
+            Some(nesting) => {
+                Self { each: nesting.most(), extras: 0, nesting: Some(nesting), ..self }
+            }
+            None => self,
+        }
+    }
+
+    fn loosened(self, leniency: Leniency) -> Option<Self> {
         match leniency {
-            Leniency::Even => Some(Self { source, ..self }),
+            Leniency::Even => Some(self),
             Leniency::Above(percent) => {
                 let each = self.each + 1 + ((self.each + 1) * percent).div_ceil(100);
-                Some(Self { source, each, extras: 0, ..self })
+                Some(Self { each, extras: 0, ..self })
             }
             Leniency::Ignored => None,
         }
@@ -208,17 +264,28 @@ impl Quota {
         if self.source != QuotaSource::PreferredSpread {
             return Some(self);
         }
-        let mut held: FxHashMap<&str, u32> = FxHashMap::default();
+        let cluster = room.cluster();
+        let mut held: FxHashMap<&str, (u32, Allowance<'_>)> = FxHashMap::default();
         for worker in draft.workers() {
             let count = worker.counts.of(self.part);
             if count > 0 {
-                *held.entry(room.cluster().place_of(worker.node, &self.domain)?).or_default() +=
-                    count;
+                let place = cluster.place_of(worker.node, &self.domain)?;
+                held.entry(place).or_insert((0, self.allowance(cluster, worker.node))).0 += count;
             }
         }
-        let most = held.values().copied().max().unwrap_or(0);
-        let fullest = held.values().filter(|&&count| count == most).count() as u32;
-        let met = most <= self.each || (most == self.each + 1 && fullest <= self.extras);
-        Some(if met { self } else { Self { each: most - 1, extras: fullest, ..self } })
+        let mut extras_used: FxHashMap<&str, u32> = FxHashMap::default();
+        let met = held.values().all(|&(count, allowance)| {
+            let used = extras_used.entry(allowance.group).or_default();
+            *used += u32::from(count > allowance.each);
+            count <= allowance.each + 1 && *used <= allowance.extras
+        });
+        let counts = held.values().map(|&(count, _)| count);
+        let most = counts.clone().max().unwrap_or(0);
+        let fullest = counts.filter(|&count| count == most).count() as u32;
+        Some(if met {
+            self
+        } else {
+            Self { each: most - 1, extras: fullest, nesting: None, ..self }
+        })
     }
 }

@@ -257,11 +257,8 @@ fn spread_over_unequal_racks_warns_of_the_loaded_node(
     };
     let by_rack = place(r#"spread = "rack""#);
     assert_eq!(counts(&by_rack.by_rack("s")), [7, 7, 7]);
-    if strategy == "round-robin" {
-        by_rack.reports("one node holds 7 against 2-3 elsewhere");
-    } else {
-        // These pack each rack's share onto one node, so none stands out.
-        assert_eq!(counts(&by_rack.by_node("s")), [7, 7, 7]);
-    }
+    by_rack.reports("one node holds 7 against 2-3 elsewhere");
+    let by_both = place("spread = 'rack'\nprefer_spread = 'node'");
+    assert_eq!(counts(&by_both.by_node("s")), [2, 2, 2, 2, 3, 3, 7]);
     assert_eq!(counts(&place(r#"spread = "node""#).by_rack("s")), [3, 9, 9]);
 }

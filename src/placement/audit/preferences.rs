@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Unevenness;
 use super::census::{Census, Tally};
-use super::spread::Spreads;
+use super::spread::{Crowding, Spreads};
 use crate::model::{Ackers, Cluster, Domain, NodeId, Topology, Worker};
 
 /// A preference that gave way, or a side effect of a rule that its author should know of.
@@ -24,8 +24,8 @@ pub enum UnmetPreference {
     Spread { component: String, over: String, unevenness: Unevenness },
     /// `executors` of a `component` are on nodes with no place in what it is spread `over`.
     OutsideSpread { component: String, over: String, executors: u64 },
-    /// A `component`'s spread `over` racks or a label puts `executors` on one `node`, where its
-    /// nodes in the other places hold from `fewest` to `most`.
+    /// A `component`'s spread `over` racks or a label puts `executors` on one `node`, where an
+    /// even share of the other places' nodes is from `fewest` to `most`.
     LoadedNode {
         component: String,
         over: String,
@@ -123,7 +123,9 @@ fn check_spreads(census: &Census, unmet: &mut Vec<UnmetPreference>) {
                     unmet.push(UnmetPreference::OutsideSpread { component, over, executors });
                 }
             }
-            unmet.extend(loaded_node(census, &component.id, &spread.over, &nodes));
+            if let Some(crowding) = spreads.crowding(index, &spread.over) {
+                unmet.extend(loaded_node(census, &component.id, &spread.over, &nodes, &crowding));
+            }
         }
     }
 }
@@ -138,18 +140,11 @@ fn loaded_node(
     component: &str,
     over: &Domain,
     nodes: &[Tally],
+    crowding: &Crowding,
 ) -> Option<UnmetPreference> {
-    /// Below this gap, twice as many is only rounding or packing.
-    const LEAST_GAP: u32 = 3;
-    if matches!(over, Domain::Node | Domain::Host) {
-        return None;
-    }
-    let busiest = nodes.iter().rev().max_by_key(|node| node.count)?;
-    let home = place(census, busiest, over)?;
-    let elsewhere = nodes.iter().filter(|node| place(census, node, over) != Some(home));
-    let counts = elsewhere.map(|node| node.count);
-    let (fewest, most) = (counts.clone().min()?, counts.max()?);
-    (busiest.count - most >= most.max(LEAST_GAP)).then(|| UnmetPreference::LoadedNode {
+    let there = nodes.iter().filter(|node| place(census, node, over) == Some(crowding.place));
+    let (fewest, most) = crowding.elsewhere;
+    there.rev().max_by_key(|node| node.count).map(|busiest| UnmetPreference::LoadedNode {
         component: component.to_owned(),
         over: over.to_string(),
         node: census.node_name(NodeId::at(busiest.place)).to_owned(),

@@ -34,6 +34,13 @@ impl fmt::Display for Unevenness {
     }
 }
 
+/// A place with so few nodes that its share loads them far more than any other place's.
+pub(super) struct Crowding<'a> {
+    pub place: &'a str,
+    /// What the other places' usable nodes would hold, if each place shared evenly among its own.
+    pub elsewhere: (u32, u32),
+}
+
 /// Checks one topology's spreads, counting the places open to alike components only once.
 pub(super) struct Spreads<'a> {
     census: &'a Census<'a>,
@@ -70,6 +77,40 @@ impl<'a> Spreads<'a> {
                 allowed,
             })
         })
+    }
+
+    pub fn crowding(&self, component: usize, over: &Domain) -> Option<Crowding<'a>> {
+        /// Below this gap, twice as many is only rounding.
+        const LEAST_GAP: u32 = 3;
+        let held = self.by_place(component, over);
+        if matches!(over, Domain::Node | Domain::Host) || held.values().all(|n| *n <= LEAST_GAP) {
+            return None;
+        }
+        let nodes = self.usable_nodes(component, over);
+        let even = |(&place, &count): (&&'a str, &u32)| {
+            nodes.get(place).map(|&nodes| (count.div_ceil(nodes), count / nodes, place))
+        };
+        let loads: Vec<_> = held.iter().filter_map(even).collect();
+        let &(forced, _, place) = loads.iter().rev().max_by_key(|load| load.0)?;
+        // Other places that are just as small are no comparison.
+        let others = loads.iter().filter(|load| load.0 + 1 < forced);
+        let fewest = others.clone().map(|load| load.1).min()?;
+        let most = others.map(|load| load.0).max()?;
+        (forced - most >= most.max(LEAST_GAP))
+            .then_some(Crowding { place, elsewhere: (fewest, most) })
+    }
+
+    fn usable_nodes(&self, component: usize, over: &Domain) -> FxHashMap<&'a str, u32> {
+        let cluster = self.census.cluster;
+        let eligibility = Eligibility::new(self.census.topology, component);
+        let active = cluster.node_ids().filter(|id| cluster.node(*id).state == NodeState::Active);
+        let usable =
+            active.filter(|id| eligibility.allows(cluster, *id) && self.topology_may_use(*id));
+        let mut nodes = FxHashMap::default();
+        for place in usable.filter_map(|id| cluster.place_of(id, over)) {
+            *nodes.entry(place).or_default() += 1;
+        }
+        nodes
     }
 
     fn by_place(&self, component: usize, over: &Domain) -> BTreeMap<&'a str, u32> {

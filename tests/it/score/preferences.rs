@@ -31,7 +31,7 @@ fn a_preference_is_reported_only_when_unmet(
 
 #[rstest]
 #[case::by_rack("rack", [3, 2, 2, 3, 2, 2, 7], &["spreading `a` by rack loads n6: one node holds 7 against 2-3 elsewhere"])]
-#[case::no_heavier_than_others("rack", [4, 3, 0, 3, 2, 2, 7], &[])]
+#[case::others_packed("rack", [7, 0, 0, 4, 3, 0, 7], &["spreading `a` by rack loads n6: one node holds 7 against 2-3 elsewhere"])]
 #[case::by_node("node", [3; 7], &[])]
 fn a_spread_over_unequal_racks_warns_of_the_small_one(
     #[case] over: &str,
