@@ -1,11 +1,12 @@
 //! The loop around a strategy: which terms to try, and what to do when it gets stuck.
 
 use super::backtrack::{self, Outcome, Steps};
+use super::bundle::Bundle;
 use super::draft::Draft;
 use super::job::{Job, Scope};
 use super::refusal::{Refusal, Verdict};
 use super::room::Room;
-use super::shape::Shape;
+use super::shape::{Part, Shape};
 use super::shortfall::Shortfall;
 use super::strategy::Strategy;
 use super::terms::Leniency;
@@ -26,7 +27,7 @@ pub(crate) fn attempt(shape: &Shape, room: &Room, strategy: &dyn Strategy) -> Op
 impl Job<'_> {
     /// See [`attempt`]. The draft includes the running workers.
     pub fn attempt(&self, strategy: &dyn Strategy) -> Option<Draft> {
-        if !self.room.free_in_all().covers(&self.demand()) {
+        if !self.room.free_in_all().covers(&self.demand()) || self.has_homeless_part() {
             return None;
         }
         let mut places = self.places();
@@ -59,6 +60,22 @@ impl Job<'_> {
     /// The refusal that counting alone proves, with no search. `None` proves nothing.
     pub fn disprove(&self) -> Option<Refusal> {
         Some(self.escalate(self.count_out()?, |job| job.count_out()))
+    }
+
+    /// Whether no node has room for the executor that needs most CPU, or most memory.
+    ///
+    /// A strategy would rank and fill the whole cluster before it found that out.
+    fn has_homeless_part(&self) -> bool {
+        let (room, parts) = (self.room, &self.shape.parts[..self.shape.acker()]);
+        let largest = [parts.iter().max_by_key(|p| p.cpu), parts.iter().max_by_key(|p| p.memory)];
+        let is_homeless = |part: &Part| {
+            let need = Bundle::new(part.cpu, part.memory, 1);
+            let racks = room.cluster().rack_ids().filter(|&id| room.free_in_rack(id).slots > 0);
+            !racks
+                .flat_map(|id| room.cluster().rack(id).nodes())
+                .any(|id| room.free(id).covers(&need))
+        };
+        self.running.is_empty() && largest.into_iter().flatten().any(is_homeless)
     }
 
     /// Places the job in this room, or refuses it for now.

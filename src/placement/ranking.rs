@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::bundle::Bundle;
 use super::room::Room;
@@ -62,6 +63,9 @@ struct Candidate<T> {
     presence: Presence,
 }
 
+/// The nodes of one host: nearly always just one.
+type OnHost = SmallVec<[Candidate<NodeId>; 1]>;
+
 /// Ranks a room as one topology sees it. Ties keep the order of the cluster.
 pub(crate) struct Ranker<'a> {
     room: &'a Room,
@@ -115,15 +119,21 @@ impl<'a> Ranker<'a> {
     pub fn nodes(&self, rack: RackId) -> Vec<Ranked<'a, NodeId>> {
         let mut nodes = Vec::new();
         for Ranked { id: on_host, standing } in self.rank(self.hosts(rack)) {
-            nodes.extend(self.rank(on_host).iter().map(|node| Ranked { id: node.id, standing }));
+            if let [only] = &on_host[..] {
+                nodes.push(Ranked { id: only.id, standing });
+            } else {
+                let ranked = self.rank(on_host.into_vec());
+                nodes.extend(ranked.iter().map(|node| Ranked { id: node.id, standing }));
+            }
         }
         nodes
     }
 
-    fn hosts(&self, rack: RackId) -> Vec<Candidate<Vec<Candidate<NodeId>>>> {
+    fn hosts(&self, rack: RackId) -> Vec<Candidate<OnHost>> {
         let cluster = self.room.cluster();
-        let mut hosts: Vec<Candidate<Vec<_>>> = Vec::new();
-        let mut positions = FxHashMap::default();
+        let size = cluster.rack(rack).nodes().len();
+        let mut hosts: Vec<Candidate<OnHost>> = Vec::with_capacity(size);
+        let mut positions = FxHashMap::with_capacity_and_hasher(size, FxBuildHasher);
         for id in cluster.rack(rack).nodes() {
             let position = *positions.entry(&cluster.node(id).host).or_insert_with(|| {
                 hosts.push(Candidate::default());

@@ -103,7 +103,9 @@ impl Room {
     }
 
     pub fn set_state(&mut self, node: NodeId, state: NodeState) {
-        self.change(node, |node| node.state = state);
+        if self.state(node) != state {
+            self.change(node, |node| node.state = state);
+        }
     }
 
     /// Books everything that one topology takes of a node.

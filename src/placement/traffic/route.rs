@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tracing::debug;
 
 use super::style::Style;
-use crate::model::{NodeId, RackId};
+use crate::model::{Domain, NodeId, RackId};
 use crate::placement::bundle::Bundle;
 use crate::placement::dice::Dice;
 use crate::placement::shape::Favour;
@@ -34,6 +34,11 @@ impl Route {
         racks.extend(own_racks.filter(|&rack| room.free_in_rack(rack).slots <= 0));
         racks.sort_unstable();
         racks.dedup();
+        if let Some(within) = &sketch.terms.within
+            && sketch.shape.rules().within_one == Some(Domain::Rack)
+        {
+            racks.retain(|&rack| room.cluster().rack(rack).name() == within);
+        }
         let dice = style.noise.clone().filter(|_| style.wanders).map(|mut dice| dice.fork());
         Self { favour, margin: style.margin, racks, dice }
     }
