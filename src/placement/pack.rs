@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use tracing::debug;
 
-use super::backtrack;
+use super::backtrack::{self, Steps};
 use super::bid::Bid;
 use super::draft::Draft;
 use super::refusal::Refusal;
@@ -21,6 +21,9 @@ const EFFORT_PER_EXECUTOR: u64 = 40;
 const LEAST_EFFORT: u64 = 200_000;
 /// The steps that backtracking may spend on a few small topologies together.
 const JOINT_SEARCH_STEPS: u64 = 200_000;
+/// The steps that blending may spend in a round, for each executor and at least.
+const BLEND_STEPS_PER_EXECUTOR: u64 = 2_000;
+const LEAST_BLEND_STEPS: u64 = 20_000_000;
 /// A topology is small if it fills at most this many typical nodes.
 const SMALL_NODES: f64 = 4.0;
 const TRIES_WITH_SMALL_FIRST: usize = 5;
@@ -63,13 +66,15 @@ struct Packer<'a> {
     room: &'a mut Room,
     alone: Vec<Alone>,
     effort_left: u64,
+    blend_steps: Steps,
 }
 
 impl<'a> Packer<'a> {
     fn new(bids: &'a [Bid<'a>], room: &'a mut Room) -> Self {
         let executors: u64 = bids.iter().map(effort_of).sum();
         let effort_left = LEAST_EFFORT.max(EFFORT_PER_EXECUTOR * executors);
-        Self { bids, room, alone: vec![Alone::Untried; bids.len()], effort_left }
+        let blend_steps = Steps::new(LEAST_BLEND_STEPS.max(BLEND_STEPS_PER_EXECUTOR * executors));
+        Self { bids, room, alone: vec![Alone::Untried; bids.len()], effort_left, blend_steps }
     }
 
     /// Admits the longest run of bids that packs, skips the one that does not, and goes on.
@@ -140,18 +145,48 @@ impl<'a> Packer<'a> {
                 order[front..=stuck].rotate_right(1);
             }
         }
+        // As they come, large and small ones mix, so that slots and CPU run out together.
+        order.sort_unstable();
+        (self.pack_in_order(&order, &Style::default()).ok())
+            .or_else(|| self.search_together(&order))
+            .or_else(|| self.blend(&order))
+    }
+
+    fn search_together(&mut self, order: &[usize]) -> Option<Packing> {
         if order.iter().any(|&index| !self.bids[index].running.workers().is_empty()) {
             return None;
         }
-        let shapes: Vec<&Shape> = order.iter().map(|&index| self.bids[index].shape()).collect();
-        let drafts = backtrack::together(&shapes, self.room, JOINT_SEARCH_STEPS)?;
-        Some(
-            order
-                .into_iter()
-                .zip(drafts)
-                .map(|(at, draft)| (at, self.bids[at].entrant.finish(draft)))
-                .collect(),
-        )
+        let drafts = backtrack::together(&self.shapes(order), self.room, JOINT_SEARCH_STEPS)?;
+        Some(self.finished(order, drafts))
+    }
+
+    /// Packs the bids that have workers or wishes of their own, and blends the rest around them.
+    fn blend(&mut self, order: &[usize]) -> Option<Packing> {
+        let (plain, particular): (Vec<usize>, Vec<usize>) = order.iter().partition(|&&index| {
+            let bid = &self.bids[index];
+            bid.entrant.seeks_low_traffic()
+                && bid.running.workers().is_empty()
+                && !bid.shape().is_constrained()
+        });
+        let packing = self.pack_in_order(&particular, &Style::default()).ok()?;
+        let (shapes, mut room) = (self.shapes(&plain), self.room.clone());
+        packing.iter().for_each(|(index, draft)| self.bids[*index].take(&mut room, draft));
+        let half = self.blend_steps.left() / 2;
+        let drafts =
+            self.blend_steps.lend(half, |steps| backtrack::blend(&shapes, &mut room, steps))?;
+        Some([packing, self.finished(&plain, drafts)].concat())
+    }
+
+    fn shapes(&self, order: &[usize]) -> Vec<&'a Shape> {
+        order.iter().map(|&index| self.bids[index].shape()).collect()
+    }
+
+    fn finished(&self, order: &[usize], drafts: Vec<Draft>) -> Packing {
+        order
+            .iter()
+            .zip(drafts)
+            .map(|(&at, draft)| (at, self.bids[at].entrant.finish(draft)))
+            .collect()
     }
 
     /// Leaves the room as it was. The error is the position of the bid that did not fit.

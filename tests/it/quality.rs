@@ -130,3 +130,22 @@ fn knowing_the_rates_lowers_the_cost_that_they_give() {
     let ratio = informed.against(&blind).cost_ratio.unwrap();
     assert!(ratio < 0.8, "{ratio}");
 }
+
+/// A node fills only with one `a` and one `b`, or with one `c` and two `d`.
+#[test]
+fn topologies_that_fit_only_when_interleaved_are_all_placed() {
+    let cluster = "name = 'tight'\n[[racks]]\nname = 'r1'\n\
+                   nodes = [{ hosts = 'n[1-120]', cpu = 1000, memory_mb = 10000, slots = 8 }]";
+    let sandbox = Sandbox::new();
+    sandbox.write("case/cluster.toml", cluster);
+    let kinds =
+        [("a", 60, 580, 3000), ("b", 60, 400, 6800), ("c", 60, 280, 5400), ("d", 120, 350, 2200)];
+    for (name, executors, cpu, heap) in kinds {
+        let topology = format!(
+            "name = '{name}'\nackers = 0\nmax_worker_heap_mb = 8000\n\
+             spouts = [{{ id = 's', parallelism = {executors}, cpu = {cpu}, heap_mb = {heap} }}]"
+        );
+        sandbox.write(&format!("case/topologies/{name}.toml"), topology);
+    }
+    assert_eq!(sandbox.run(SCHEDULE).exits(0).json()["summary"]["placed"], 4);
+}

@@ -4,6 +4,7 @@
 //! managed and is good at finding a placement of any size, but proves nothing. [`Exhaustive`]
 //! tries everything, so on a small instance it also proves that there is none.
 
+mod blend;
 mod ejection;
 mod exhaustive;
 mod symmetry;
@@ -13,6 +14,7 @@ mod together;
 
 use std::cmp::Reverse;
 
+pub(crate) use self::blend::blend;
 use self::ejection::Ejection;
 use self::exhaustive::{Exhaustive, Progress};
 use self::symmetry::Lineup;

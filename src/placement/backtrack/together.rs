@@ -126,7 +126,7 @@ fn is_counted_out(shapes: &[&Shape], room: &Room) -> bool {
 }
 
 /// Evens out each topology's ackers in the room that the others leave.
-fn even_out_ackers(shapes: &[&Shape], room: &mut Room, drafts: &mut [Draft]) {
+pub(super) fn even_out_ackers(shapes: &[&Shape], room: &mut Room, drafts: &mut [Draft]) {
     shapes.iter().zip(&*drafts).for_each(|(shape, draft)| room.reserve(shape, draft));
     for (shape, draft) in shapes.iter().zip(&mut *drafts) {
         room.release(shape, draft);
