@@ -44,3 +44,16 @@ impl<K: Keyword> TypedValueParser for KeywordParser<K> {
         Some(Box::new(self.0.iter().map(|own| PossibleValue::new(own.word()))))
     }
 }
+
+/// Parses a share from 0 to 1, or a percentage.
+pub(super) fn share(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |text| (text, 100.0));
+    let share = number.trim().parse().map(|number: f64| number / whole).ok();
+    share.filter(|share| (0.0..=1.0).contains(share)).ok_or("give 0 to 1, as in 0.25, or 25%")
+}
+
+/// Parses a network cost.
+pub(super) fn cost(text: &str) -> Result<f64, &'static str> {
+    let cost = text.trim().parse().ok().filter(|cost| (0.0..=4.0).contains(cost));
+    cost.ok_or("give a network cost from 0 to 4, as in 0.05")
+}

@@ -6,7 +6,7 @@ use super::output;
 use crate::files::{Report, printable};
 
 pub(super) const HELP: &str = "Exit status: 0 done; 3 done, but some topology is not wholly \
-    placed; 2 bad usage or input; 1 anything else.";
+    placed or a drain is unfinished; 2 bad usage or input; 1 anything else.";
 
 /// How a command that ran to its end turned out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub(super) enum Outcome {
     Failed = 1,
     /// The input is wrong, and the command has said how.
     BadInput = 2,
-    /// Some topology is not wholly placed.
+    /// Some topology is not wholly placed, or is still on draining nodes.
     Incomplete = 3,
 }
 

@@ -1,11 +1,15 @@
 //! The command line: arguments in, tables or JSON out. Each command has a file of its own.
 
+mod apply;
 mod arguments;
 mod cluster;
 mod columns;
+mod delivery;
 mod exit;
 mod init;
 mod output;
+mod rebalance;
+mod round;
 mod schedule;
 mod score;
 mod validate;
@@ -33,15 +37,21 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Place topologies on a cluster
+    /// Place topologies on a cluster; with --from, repair and scale what runs
     #[command(after_help = exit::HELP)]
     Schedule(schedule::Arguments),
+    /// Move running workers toward a goal, or off nodes and racks, within a budget of restarts
+    #[command(after_help = exit::HELP)]
+    Rebalance(rebalance::Arguments),
+    /// Check a saved plan against the present state, and give the placement that it leads to
+    #[command(after_help = exit::HELP)]
+    Apply(apply::Arguments),
     /// Check any placement, show its network cost and utilisation, and compare it with another
     #[command(after_help = score::EXIT_HELP)]
     Score(score::Arguments),
     /// Rank the racks and nodes, and show what each has available
     Cluster(cluster::Arguments),
-    /// Check cluster, topology and placement files, and report every mistake
+    /// Check cluster, topology, placement and plan files, and report every mistake
     Validate(validate::Arguments),
     /// Write a commented cluster file and topologies to start from; never overwrites
     Init(init::Arguments),
@@ -53,6 +63,8 @@ pub fn main() -> ExitCode {
     start_logging(cli.verbose);
     exit::code(match cli.command {
         Command::Schedule(arguments) => schedule::run(&arguments),
+        Command::Rebalance(arguments) => rebalance::run(&arguments),
+        Command::Apply(arguments) => apply::run(&arguments),
         Command::Score(arguments) => score::run(&arguments),
         Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),

@@ -95,5 +95,10 @@ fn summary(content: &Content) -> String {
             counted(placement.topologies.iter().map(|entry| entry.workers.len()).sum(), "worker"),
             counted(placement.topologies.len(), "topology"),
         ),
+        Content::Plan(plan) => format!(
+            "plan, {} in {}",
+            counted(plan.steps().count(), "step"),
+            counted(plan.waves.len(), "wave")
+        ),
     }
 }

@@ -8,6 +8,7 @@ keywords! {
         Cluster = "cluster",
         Topology = "topology",
         Placement = "placement",
+        Plan = "plan",
     }
 }
 

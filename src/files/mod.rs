@@ -1,4 +1,4 @@
-//! Reads cluster, topology and placement files into the model.
+//! Reads cluster, topology, placement and plan files into the model.
 //!
 //! A reader returns the value with its warnings, or a [`Report`] of every mistake in every file,
 //! each with its line and its fix.
@@ -13,8 +13,10 @@ mod cluster;
 mod disk;
 mod folders;
 mod hosts;
+mod json;
 mod kind;
 mod placement;
+mod plan;
 mod reader;
 mod report;
 mod roster;
@@ -37,10 +39,11 @@ pub use report::{Diagnostic, Excerpt, Loaded, Place, Report, Severity};
 use roster::{Named, Roster};
 
 use crate::model::{Cluster, Offer, Placement, Topology};
+use crate::scheduler::Plan;
 
 /// Bytes in a cluster file or a topology file.
 const MAX_TOML_BYTES: u64 = 32 << 20;
-/// Bytes in a placement file.
+/// Bytes in a placement file or a plan file.
 const MAX_JSON_BYTES: u64 = 768 << 20;
 
 /// Reads a cluster from TOML; `name` stands for the file in messages.
@@ -82,6 +85,12 @@ pub fn read_cluster_and_topologies(
 /// Reads a placement file, and refuses one that lists a topology, a slot or an executor twice.
 pub fn read_placement(path: &Path) -> Result<Loaded<Placement>, Report> {
     placement::parse(&path.to_string_lossy(), &read_text(path, MAX_JSON_BYTES)?)
+}
+
+/// Reads a plan file, or the plan in the JSON that a command printed. Only
+/// [`Plan::apply`] can tell whether its steps are sound.
+pub fn read_plan(path: &Path) -> Result<Loaded<Plan>, Report> {
+    plan::parse(&path.to_string_lossy(), &read_text(path, MAX_JSON_BYTES)?)
 }
 
 /// Reads a placement file as it stands, for the verifier to list all that is wrong with it.

@@ -1,8 +1,6 @@
 //! The placement file.
 
-use serde_json::error::Category;
-
-use super::{Diagnostic, Loaded, Place, Report, Severity};
+use super::{Diagnostic, Kind, Loaded, Place, Report, Severity, json, plan};
 use crate::model::{Placement, Status, check_placement};
 
 pub(super) fn parse(name: &str, text: &str) -> Result<Loaded<Placement>, Report> {
@@ -28,18 +26,14 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Loaded<Placement>, Report>
 }
 
 pub(super) fn parse_unchecked(name: &str, text: &str) -> Result<Placement, Report> {
-    serde_json::from_str(text).map_err(|error| malformed(name, text, &error).into())
-}
-
-fn malformed(name: &str, text: &str, error: &serde_json::Error) -> Diagnostic {
-    let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-    let at = lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-    let full = error.to_string();
-    let cause = full.rsplit_once(" at line ").map_or(full.as_str(), |(cause, _)| cause);
-    let fix = match error.classify() {
-        Category::Eof => "restore the file: it is empty or cut off",
-        _ => "give the output of `rackwise schedule --format json`, or correct this by hand",
-    };
-    let place = Place::span(name, text, &(at..at + 1));
-    Diagnostic::error(place, &format!("not a valid placement: {cause}"), fix)
+    let source = "the output of `rackwise schedule --format json`";
+    json::parse(name, text, Kind::Placement, source).map_err(|report| {
+        let message = "this is a plan, but a placement is needed here";
+        let fix = "give the plan to `rackwise apply --plan`, which makes a placement of it";
+        if plan::is_plan(text) {
+            Diagnostic::error(Place::file(name), message, fix).into()
+        } else {
+            report
+        }
+    })
 }

@@ -9,14 +9,16 @@ use super::folders::list_files;
 use super::reader::Document;
 use super::roster::{Named, Roster};
 use super::{Diagnostic, Kind, Loaded, MAX_JSON_BYTES, MAX_TOML_BYTES, Place, Report};
-use super::{cluster, placement};
+use super::{cluster, placement, plan};
 use crate::model::{Cluster, Offer, Placement, Topology};
+use crate::scheduler::Plan;
 
 /// What a valid file holds.
 pub(crate) enum Content {
     Cluster(Box<Cluster>),
     Topology(Box<Topology>),
     Placement(Placement),
+    Plan(Box<Plan>),
 }
 
 /// One file, and its content if it is valid.
@@ -77,6 +79,11 @@ fn first_pass(path: &Path) -> Result<First, Report> {
     let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
     let text = read_text(path, if is_json { MAX_JSON_BYTES } else { MAX_TOML_BYTES })?;
     if is_json || text.trim_start().starts_with('{') {
+        if plan::is_plan(&text) {
+            let result =
+                plan::parse(&name, &text).map(|loaded| loaded.map(Box::new).map(Content::Plan));
+            return Ok(First::Read(Kind::Plan, result));
+        }
         let result = placement::parse(&name, &text).map(|loaded| loaded.map(Content::Placement));
         return Ok(First::Read(Kind::Placement, result));
     }

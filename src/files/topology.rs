@@ -58,6 +58,7 @@ fn read_settings(file: &mut Table<'_, '_>) -> TopologySpec {
     TopologySpec {
         owner: file.get("owner", Value::name).unwrap_or(plain.owner),
         priority: file.get("priority", |value| value.whole(u32::MAX)).unwrap_or(plain.priority),
+        pinned: file.get("pinned", Value::flag).unwrap_or(plain.pinned),
         max_worker_heap_mb: file.get("max_worker_heap_mb", cap).unwrap_or(plain.max_worker_heap_mb),
         ackers: file.get("ackers", count).map_or(plain.ackers, Ackers::Count),
         rules: read_rules(file),

@@ -1,11 +1,13 @@
 //! Shows a placement with its figures, as a table or as the placement JSON.
 
 mod json;
+mod plan;
 mod table;
 
 use std::sync::Arc;
 
 pub(super) use json::{Explained, write_json};
+pub(super) use plan::write_plan;
 pub(super) use table::write_list;
 
 use super::Outcome;

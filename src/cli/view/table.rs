@@ -1,5 +1,6 @@
 //! A placement for people to read.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, Write};
 
@@ -89,8 +90,13 @@ pub(in crate::cli) fn write_list(
 }
 
 fn describe(worker: &Worker) -> String {
-    let held = worker.executors.iter().map(|(id, numbers)| format!("{id}[{}]", ranges(numbers)));
-    format!("{}:{}  {}", worker.node, worker.port, held.collect::<Vec<_>>().join(" "))
+    format!("{}:{}  {}", worker.node, worker.port, held(&worker.executors))
+}
+
+/// Such as `count[0-3] split[2]`.
+pub(super) fn held(executors: &BTreeMap<String, Vec<u32>>) -> String {
+    let held = executors.iter().map(|(id, numbers)| format!("{id}[{}]", ranges(numbers)));
+    held.collect::<Vec<_>>().join(" ")
 }
 
 /// Such as `0-3,7`.
@@ -132,6 +138,6 @@ fn write_capacity(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
     writeln!(out, "\n{}", columns(&header, 1, rows))
 }
 
-fn percent(share: f64) -> String {
+pub(super) fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }

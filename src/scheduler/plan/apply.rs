@@ -89,7 +89,8 @@ impl Plan {
             }
         }
         let mut last = state.placement(snapshot);
-        let changes: FxHashMap<_, _> = self.topologies.iter().map(|own| (&own.name, own)).collect();
+        let changes: FxHashMap<_, _> =
+            self.by_topology.iter().map(|own| (&own.name, own)).collect();
         for entry in &mut last.topologies {
             if let Some(change) = changes.get(&entry.name) {
                 (entry.status, entry.reason) = (change.status, change.reason.clone());
@@ -100,7 +101,7 @@ impl Plan {
     }
 
     fn check_origin(&self, snapshot: &Snapshot) -> Result<(), ApplyError> {
-        if !(1..=Self::VERSION).contains(&self.plan_version) {
+        if !Self::reads(self.plan_version) {
             return Err(ApplyError::Version(self.plan_version));
         }
         let differences = self.fingerprint.differences(&Fingerprint::of(snapshot));

@@ -52,7 +52,7 @@ impl Plan {
             restarts: Restarts::of(restarts),
             before: PlanFigures::of(&before),
             after: PlanFigures::of(&after),
-            topologies: changes,
+            by_topology: changes,
             waves,
         }
     }

@@ -39,8 +39,9 @@ pub struct Plan {
     pub before: PlanFigures,
     /// The cluster after the last wave.
     pub after: PlanFigures,
-    /// What becomes of each topology that should run.
-    pub topologies: Vec<TopologyChange>,
+    /// What becomes of each topology that should run. It is not named `topologies`, so that no
+    /// reader takes a plan for a placement without workers.
+    pub by_topology: Vec<TopologyChange>,
     /// The steps. A wave ends before the next begins.
     pub waves: Vec<Wave>,
 }
@@ -48,6 +49,10 @@ pub struct Plan {
 impl Plan {
     /// The version that this release writes. It reads this one and all before it.
     pub const VERSION: u32 = 1;
+
+    pub(crate) fn reads(version: u32) -> bool {
+        (1..=Self::VERSION).contains(&version)
+    }
 
     /// Every step, wave by wave.
     pub fn steps(&self) -> impl Iterator<Item = &Step> + Clone {

@@ -1,0 +1,113 @@
+//! Saves and prints a placement, with the plan that leads to it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use serde::Serialize;
+
+use super::arguments::Format;
+use super::exit::Usage;
+use super::view::{View, write_json, write_list, write_plan};
+use super::{Outcome, output};
+use crate::files::write_atomically;
+use crate::model::Placement;
+use crate::placement::Refusal;
+use crate::scheduler::{Plan, Snapshot};
+
+#[derive(clap::Args)]
+pub(super) struct Delivery {
+    /// List each worker, and each step of a long plan, below the table
+    #[arg(long)]
+    workers: bool,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+    /// Also write the placement JSON to this file, atomically; it may be the --from file
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+/// What a command has to show.
+pub(super) struct Delivered<'a> {
+    pub placement: &'a Placement,
+    pub plan: Option<&'a Plan>,
+    pub undrained: &'a BTreeMap<String, Refusal>,
+    pub schedule_ms: f64,
+}
+
+#[derive(Serialize)]
+struct Document<'a, V> {
+    #[serde(flatten)]
+    view: V,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    undrained: BTreeMap<&'a str, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plan: Option<&'a Plan>,
+    stats: Stats,
+}
+
+#[derive(Serialize)]
+struct Stats {
+    schedule_ms: f64,
+}
+
+impl Delivery {
+    /// Refuses a plan file that is also a placement file of this command.
+    pub fn keep_apart(&self, plan: &Path, from: Option<&PathBuf>) -> Result<(), Usage> {
+        for (flag, path) in [("--from", from), ("--out", self.out.as_ref())] {
+            if path.is_some_and(|path| resolved(path) == resolved(plan)) {
+                let file = plan.display();
+                return Err(Usage(format!(
+                    "--plan and {flag} both name `{file}`; give the plan a file of its own"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// The result is printed even if it cannot be saved, and saved even if it cannot be printed.
+    pub fn deliver(
+        &self,
+        snapshot: &Snapshot,
+        delivered: &Delivered,
+        plan_file: Option<&Path>,
+    ) -> anyhow::Result<Outcome> {
+        let Delivered { placement, plan, undrained, schedule_ms } = *delivered;
+        let view = View::new(&snapshot.cluster, &snapshot.topologies, placement);
+        let undrained = undrained.iter().map(|(name, why)| (&**name, why.to_string())).collect();
+        let document =
+            Document { view: view.json(true), undrained, plan, stats: Stats { schedule_ms } };
+        // `--out` may replace the only state from which the plan can be made, so it comes second.
+        let saved = (plan_file.zip(plan).map_or(Ok(()), |(path, plan)| save(path, plan)))
+            .and_then(|()| self.out.as_deref().map_or(Ok(()), |path| save(path, &document)));
+        let printed = output::print(|out| match self.format {
+            Format::Json => write_json(out, &document),
+            Format::Table => {
+                view.write_table(out, self.workers)?;
+                plan.map_or(Ok(()), |plan| write_plan(out, plan, self.workers))?;
+                document.undrained.iter().try_for_each(|(name, why)| {
+                    write_list(out, &format!("{name} stays on draining nodes"), why.lines())
+                })
+            }
+        });
+        saved.and(printed)?;
+        Ok(if document.undrained.is_empty() { view.outcome() } else { Outcome::Incomplete })
+    }
+}
+
+/// The same for every path to one file, whether or not the file exists yet.
+fn resolved(path: &Path) -> PathBuf {
+    let through_folder = || {
+        let path = std::path::absolute(path).ok()?;
+        Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?))
+    };
+    fs::canonicalize(path).ok().or_else(through_folder).unwrap_or_else(|| path.to_owned())
+}
+
+fn save(path: &Path, document: &impl Serialize) -> anyhow::Result<()> {
+    let mut bytes = Vec::new();
+    write_json(&mut bytes, document)?;
+    write_atomically(path, &bytes).with_context(|| format!("cannot write `{}`", path.display()))
+}

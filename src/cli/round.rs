@@ -1,0 +1,108 @@
+//! The settings of a scheduling round, which `schedule` and `rebalance` share.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::Outcome;
+use super::arguments::{keyword, share};
+use super::delivery::{Delivered, Delivery};
+use super::exit::Usage;
+use crate::model::{ExecutorOrder, RackOrder, Speller, StrategyChoice, StrategyName};
+use crate::placement::Effort;
+use crate::scheduler::{self, Options, ScheduleError, Snapshot};
+
+#[derive(clap::Args)]
+pub(super) struct Round {
+    /// How to place topologies that do not choose [default: the cluster file's, or traffic]
+    #[arg(long, value_name = "NAME", value_parser = keyword::<StrategyName>())]
+    strategy: Option<StrategyName>,
+    /// For resource-aware: the order in which executors are placed
+    #[arg(long, value_name = "ORDER", value_parser = keyword::<ExecutorOrder>())]
+    executor_order: Option<ExecutorOrder>,
+    /// For resource-aware and round-robin: how racks and nodes are ranked
+    #[arg(long, value_name = "ORDER", value_parser = keyword::<RackOrder>())]
+    rack_order: Option<RackOrder>,
+    /// How long to search for a lower network cost
+    #[arg(long, value_name = "LEVEL", default_value_t, value_parser = keyword::<Effort>())]
+    effort: Effort,
+    /// The same input and seed give the same placement
+    #[arg(long, value_name = "N", default_value_t)]
+    seed: u64,
+    /// The most of a topology's executors to have down at once, such as 0.1 or 10%
+    #[arg(long, value_name = "SHARE", requires = "from", value_parser = share)]
+    #[arg(default_value_t = Options::default().max_down, allow_negative_numbers = true)]
+    max_down: f64,
+    /// Also write the plan to this file, atomically, for `rackwise apply`
+    #[arg(long, value_name = "FILE", requires = "from")]
+    plan: Option<PathBuf>,
+    #[command(flatten)]
+    delivery: Delivery,
+}
+
+impl Round {
+    /// Refuses a `--plan` that would replace the placement.
+    pub fn check_paths(&self, from: Option<&PathBuf>) -> Result<(), Usage> {
+        self.plan.as_deref().map_or(Ok(()), |plan| self.delivery.keep_apart(plan, from))
+    }
+
+    /// Times a round, then saves and prints what it decided.
+    pub fn run(
+        &self,
+        snapshot: &Snapshot,
+        decide: impl FnOnce(&Options) -> Result<scheduler::Outcome, ScheduleError>,
+    ) -> anyhow::Result<Outcome> {
+        let started = Instant::now();
+        let decided = decide(&self.options()).map_err(|error| explained(error, snapshot))?;
+        let delivered = Delivered {
+            schedule_ms: started.elapsed().as_micros() as f64 / 1000.0,
+            placement: &decided.placement,
+            plan: decided.plan.as_ref(),
+            undrained: &decided.undrained,
+        };
+        self.delivery.deliver(snapshot, &delivered, self.plan.as_deref())
+    }
+
+    fn options(&self) -> Options {
+        let Self { strategy: name, executor_order, rack_order, effort, seed, max_down, .. } = *self;
+        let strategy = StrategyChoice { name, executor_order, rack_order };
+        let progress = (effort == Effort::Thorough).then(progress_bar);
+        Options { strategy, effort, seed, max_down, progress }
+    }
+}
+
+/// Makes an unknown name a mistake of usage, with the name that may have been meant.
+fn explained(error: ScheduleError, snapshot: &Snapshot) -> anyhow::Error {
+    let cluster = &snapshot.cluster;
+    let (flag, near) = match &error {
+        ScheduleError::UnknownPlace(name) => {
+            let racks = cluster.rack_ids().map(|rack| cluster.rack(rack).name());
+            let nodes = cluster.node_ids().map(|node| cluster.node(node));
+            let places = racks.chain(nodes.flat_map(|node| [&*node.name, &*node.host]));
+            ("--drain", Speller::default().near(name, places))
+        }
+        ScheduleError::UnknownTopology(name) => {
+            let names = snapshot.topologies.iter().map(|topology| topology.name());
+            ("--pin", Speller::default().near(name, names))
+        }
+        _ => return error.into(),
+    };
+    let fix = near.map_or_else(
+        || format!("give one whole name after each {flag}"),
+        |near| format!("did you mean `{near}`?"),
+    );
+    Usage(format!("{flag}: {error}; {fix}")).into()
+}
+
+/// Draws on standard error if that is a terminal, and clears itself when dropped.
+fn progress_bar() -> Arc<dyn Fn(f64) + Send + Sync> {
+    const STEPS: u32 = 1000;
+    let style = ProgressStyle::with_template("Searching {wide_bar} {percent:>3}%");
+    let bar = ProgressBar::new(STEPS.into())
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_finish(ProgressFinish::AndClear);
+    bar.tick();
+    Arc::new(move |done| bar.set_position((done * f64::from(STEPS)) as u64))
+}
