@@ -1,6 +1,7 @@
 //! What runs, and what changes: a function from a snapshot to a placement.
 
 mod admit;
+mod make_room;
 mod mend;
 mod options;
 mod outcome;
@@ -11,6 +12,7 @@ mod round;
 mod snapshot;
 mod triage;
 
+pub use make_room::{MakeRoom, WorkerMove};
 pub use options::Options;
 pub use outcome::{Outcome, ScheduleError};
 pub use plan::{

@@ -12,6 +12,8 @@ pub struct Outcome {
     pub placement: Placement,
     /// Why a topology is not wholly placed, by its name.
     pub refusals: BTreeMap<String, Refusal>,
+    /// The moves that would make a topology whole, by its name, if only fragments are in the way.
+    pub offers: BTreeMap<String, super::MakeRoom>,
     /// Why a topology still has workers on draining nodes, by its name.
     pub undrained: BTreeMap<String, Refusal>,
     /// The way to `placement` from what ran; `None` if the round began with an empty cluster.

@@ -86,6 +86,8 @@ pub(super) struct Round<'a> {
     /// Most important first.
     pub members: Vec<Member>,
     pub reasons: Reasons,
+    /// See `Outcome::offers`.
+    pub offers: BTreeMap<String, super::MakeRoom>,
 }
 
 impl<'a> Round<'a> {
@@ -118,8 +120,8 @@ impl<'a> Round<'a> {
         let mut members: Vec<Member> = snapshot.topologies.iter().map(member).collect();
         let importance = |member: &Member| member.shape().topology.spec().priority;
         members.sort_by(|a, b| (importance(a), a.name()).cmp(&(importance(b), b.name())));
-        let mut round =
-            Self { snapshot, options, ledger, room, members, reasons: Reasons::default() };
+        let (reasons, offers) = Default::default();
+        let mut round = Self { snapshot, options, ledger, room, members, reasons, offers };
         round.triage()?;
         Ok(round)
     }
@@ -165,6 +167,7 @@ impl<'a> Round<'a> {
         };
         Ok(Outcome {
             placement,
+            offers: self.offers.clone(),
             refusals: by_name(|m| &m.refusal),
             undrained: by_name(|m| &m.undrained),
             plan: None,

@@ -1,0 +1,58 @@
+//! The moves that would admit a topology, as data.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// The most moves that the one-line form names.
+const MOST_NAMED: usize = 4;
+
+/// Moves of running workers after which a waiting or degraded topology fits.
+///
+/// `Display` gives it as one line for an operator.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct MakeRoom {
+    /// In an order in which each finds room. Each restarts one worker.
+    pub moves: Vec<WorkerMove>,
+    /// The nodes on which the topology then starts workers.
+    pub nodes: Vec<String>,
+}
+
+/// One whole worker going to another node.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct WorkerMove {
+    /// Whose worker it is.
+    pub topology: String,
+    /// The node that it leaves.
+    pub from: String,
+    /// The node that it goes to.
+    pub to: String,
+}
+
+impl fmt::Display for WorkerMove {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a worker of `{}` from {} to {}", self.topology, self.from, self.to)
+    }
+}
+
+impl fmt::Display for MakeRoom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (moves, nodes) = (first_few(&self.moves), first_few(&self.nodes));
+        write!(f, "This is fragmentation, not shortage: move {moves}, and it fits on {nodes}. ")?;
+        write!(f, "A rebalance does so, restarting {}.", workers(self.moves.len()))
+    }
+}
+
+fn workers(count: usize) -> String {
+    format!("{count} worker{}", if count == 1 { "" } else { "s" })
+}
+
+fn first_few(items: &[impl ToString]) -> String {
+    let named: Vec<String> = items.iter().take(MOST_NAMED).map(ToString::to_string).collect();
+    match items.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
