@@ -49,9 +49,12 @@ pub(crate) use draft::{Draft, DraftWorker};
 pub use effort::Effort;
 pub(crate) use effort::improve;
 pub(crate) use entrant::Entrant;
+pub(crate) use job::Job;
 pub(crate) use pack::pack;
 #[cfg(feature = "cli")]
 pub(crate) use ranking::{Ranked, Ranker};
 pub(crate) use room::Room;
 pub(crate) use shape::Shape;
-pub(crate) use traffic::{Anchor, Pass, Placed, Style, anneal_all, polish, rebuilt};
+pub(crate) use sketch::Sketch;
+pub(crate) use terms::{Leniency, Terms};
+pub(crate) use traffic::{Anchor, LEVEL_WEIGHTS, Pass, Placed, Style, anneal_all, polish, rebuilt};

@@ -63,16 +63,21 @@ impl Round<'_> {
             Ok(draft) => {
                 let member = &mut self.members[index];
                 (member.settled, member.refusal) = (member.settled.shared_with(&draft), None);
+                let before = member.draft.clone();
                 self.replace(index, draft);
-                let member = &self.members[index];
-                let (workers, ports): (Vec<_>, Vec<_>) =
-                    self.ledger.draft_workers(member.id).into_iter().unzip();
-                for (at, _) in
-                    member.draft.keeps(&workers).into_iter().enumerate().filter(|&(_, kept)| !kept)
-                {
-                    self.note(index, Slot::new(workers[at].node, ports[at]), Reason::Repaired);
-                }
+                self.note_changed(index, &before, Reason::Repaired);
             }
+        }
+    }
+
+    /// Notes the reason for each running worker that `before` kept and the member's draft does not.
+    pub(super) fn note_changed(&mut self, index: usize, before: &Draft, reason: Reason) {
+        let member = &self.members[index];
+        let (workers, ports): (Vec<_>, Vec<_>) =
+            self.ledger.draft_workers(member.id).into_iter().unzip();
+        let (was_kept, is_kept) = (before.keeps(&workers), member.draft.keeps(&workers));
+        for at in (0..workers.len()).filter(|&at| was_kept[at] && !is_kept[at]) {
+            self.note(index, Slot::new(workers[at].node, ports[at]), reason);
         }
     }
 

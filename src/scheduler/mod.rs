@@ -1,7 +1,6 @@
 //! What runs, and what changes: a function from a snapshot to a placement.
 
 mod admit;
-mod make_room;
 mod mend;
 mod options;
 mod outcome;
@@ -12,7 +11,6 @@ mod round;
 mod snapshot;
 mod triage;
 
-pub use make_room::{MakeRoom, WorkerMove};
 pub use options::Options;
 pub use outcome::{Outcome, ScheduleError};
 pub use plan::{
@@ -20,6 +18,6 @@ pub use plan::{
     Wave,
 };
 pub use reason::Reason;
-pub use rebalance::{Goal, Rebalance, rebalance};
+pub use rebalance::{Goal, MakeRoom, Rebalance, WorkerMove, rebalance};
 pub use round::{reschedule, schedule};
 pub use snapshot::Snapshot;

@@ -32,6 +32,7 @@ pub fn reschedule(snapshot: &Snapshot, options: &Options) -> Result<Outcome, Sch
     let mut round = Round::begin(snapshot, options)?;
     round.mend();
     round.admit();
+    round.offer_room(&super::Rebalance::default());
     round.conclude_with_plan()
 }
 
@@ -155,7 +156,11 @@ impl<'a> Round<'a> {
             };
             let entry =
                 TopologyPlacement::new(member.name(), status, self.ledger.workers_of(member.id));
-            TopologyPlacement { reason: member.refusal.as_ref().map(Refusal::to_string), ..entry }
+            let reason = |refusal: &Refusal| match self.offers.get(member.name()) {
+                Some(offer) => format!("{refusal} {offer}"),
+                None => refusal.to_string(),
+            };
+            TopologyPlacement { reason: member.refusal.as_ref().map(reason), ..entry }
         };
         let placement = Placement::new(members.par_iter().map(entry).collect());
         placement::verify(&self.snapshot.cluster, &self.snapshot.topologies, &placement)?;

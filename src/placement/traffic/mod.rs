@@ -17,7 +17,7 @@ mod regroup;
 mod route;
 mod style;
 
-pub(crate) use affinity::Affinity;
+pub(crate) use affinity::{Affinity, LEVEL_WEIGHTS};
 pub(crate) use anchor::Anchor;
 pub(crate) use construct::Traffic;
 pub(crate) use exhaust::exhaust;

@@ -1,5 +1,7 @@
 //! The one gate through which every chosen move passes, so that no cap is ever exceeded.
 
+use smallvec::SmallVec;
+
 use super::Rebalance;
 use crate::placement::Draft;
 use crate::scheduler::Reason;
@@ -63,17 +65,50 @@ impl Budget {
         draft: Draft,
         reason: Reason,
     ) -> bool {
-        let member = &mut round.members[index];
-        let spent = self.banked[index] + member.settled.restarts_to(&draft);
-        let allowed = self.caps[index].is_some()
-            && spent <= self.spent[index].saturating_add(self.left_for(index));
-        if !allowed || !round.room.try_replace(&member.entrant.shape, &member.draft, &draft) {
+        self.try_moves(round, vec![(index, draft)], reason)
+    }
+
+    /// As `try_move`, for several members at once, which may take each other's places.
+    pub fn try_moves(
+        &mut self,
+        round: &mut Round<'_>,
+        mut drafts: Vec<(usize, Draft)>,
+        reason: Reason,
+    ) -> bool {
+        let cost = |(index, draft): &(usize, Draft)| {
+            (*index, self.banked[*index] + round.members[*index].settled.restarts_to(draft))
+        };
+        let costs: Vec<(usize, u32)> = drafts.iter().map(cost).collect();
+        let in_all = costs
+            .iter()
+            .fold(self.spent_in_all, |sum, &(index, spent)| sum - self.spent[index] + spent);
+        let allowed = self.total.is_none_or(|total| in_all <= total)
+            && costs.iter().all(|&(index, spent)| self.caps[index].is_some_and(|cap| spent <= cap));
+        if !allowed {
             return false;
         }
-        member.draft = draft;
-        round.reasons.note_restarts(member.name(), reason);
-        self.charge(index, spent);
+        exchange(round, &mut drafts);
+        let mut nodes = drafts.iter().flat_map(|&(index, _)| round.members[index].draft.by_node());
+        let fits = nodes.all(|(node, _)| round.room.is_sound(node));
+        drop(nodes);
+        if !fits {
+            exchange(round, &mut drafts);
+            return false;
+        }
+        for (index, spent) in costs {
+            round.reasons.note_restarts(round.members[index].name(), reason);
+            self.charge(index, spent);
+        }
         true
+    }
+
+    /// What is left, for a rehearsal to spend.
+    pub fn allowance(&self) -> Allowance {
+        let left = |(cap, &spent): (&Option<u32>, &u32)| cap.map(|cap| cap.saturating_sub(spent));
+        Allowance {
+            total: self.total.map_or(u32::MAX, |total| total.saturating_sub(self.spent_in_all)),
+            by_member: self.caps.iter().zip(&self.spent).map(left).collect(),
+        }
     }
 
     /// Catches up with changes made past the gate. What was once spent stays spent.
@@ -87,5 +122,49 @@ impl Budget {
     fn charge(&mut self, index: usize, spent: u32) {
         self.spent_in_all = self.spent_in_all - self.spent[index] + spent;
         self.spent[index] = spent;
+    }
+}
+
+/// Gives the members these drafts, and leaves their old ones in their place.
+fn exchange(round: &mut Round<'_>, drafts: &mut [(usize, Draft)]) {
+    for (index, draft) in drafts {
+        let member = &mut round.members[*index];
+        round.room.replace(&member.entrant.shape, &member.draft, draft);
+        std::mem::swap(&mut member.draft, draft);
+    }
+}
+
+/// The restarts that are left of a budget.
+pub(super) struct Allowance {
+    total: u32,
+    /// `None` for a member that is pinned.
+    by_member: Vec<Option<u32>>,
+}
+
+impl Allowance {
+    pub fn pinning(mut self, index: usize) -> Self {
+        self.by_member[index] = None;
+        self
+    }
+
+    /// Whether these workers may all change: each is its member, and whether it is a restart.
+    pub fn covers(&self, workers: impl Iterator<Item = (usize, bool)>) -> bool {
+        let mut workers: SmallVec<[(usize, bool); 8]> = workers.collect();
+        workers.sort_unstable();
+        let restarts = |some: &[(usize, bool)]| some.iter().filter(|it| it.1).count() as u32;
+        restarts(&workers) <= self.total
+            && workers
+                .chunk_by(|a, b| a.0 == b.0)
+                .all(|own| self.by_member[own[0].0].is_some_and(|left| restarts(own) <= left))
+    }
+
+    pub fn spend(&mut self, index: usize) {
+        self.total -= 1;
+        self.by_member[index] = self.by_member[index].map(|left| left - 1);
+    }
+
+    pub fn refund(&mut self, index: usize) {
+        self.total += 1;
+        self.by_member[index] = self.by_member[index].map(|left| left + 1);
     }
 }

@@ -1,14 +1,21 @@
 //! Moves running workers by choice, within a budget of restarts.
 
+mod balance;
 mod budget;
+mod make_room;
+mod mover;
+mod pack;
+mod rehouse;
 mod traffic;
 
 use std::collections::BTreeSet;
 
 use super::round::Round;
-use super::{Options, Outcome, ScheduleError, Snapshot};
+use super::{Options, Outcome, Reason, ScheduleError, Snapshot};
 use crate::model::{NodeId, NodeState, keywords};
 use budget::Budget;
+pub use make_room::{MakeRoom, WorkerMove};
+use mover::Mover;
 
 keywords! {
     /// What a rebalance is for.
@@ -17,6 +24,10 @@ keywords! {
         /// Lower the network cost.
         #[default]
         Traffic = "traffic",
+        /// Even out the utilisation of the nodes.
+        Balance = "balance",
+        /// Use fewer nodes, workers and racks.
+        Pack = "pack",
     }
 }
 
@@ -31,7 +42,8 @@ pub struct Rebalance {
     /// The same for each topology.
     pub max_restarts_per_topology: Option<u32>,
     /// The network cost that restarting all of a topology's workers must save. Restarting fewer
-    /// must save less in proportion, down to a tenth.
+    /// must save less in proportion, down to a tenth. For `balance`, the share by which a
+    /// worker's new node must stay less utilised than its old one was.
     pub min_gain: f64,
     /// Topologies to leave alone, besides those whose files say so.
     pub pinned: BTreeSet<String>,
@@ -76,6 +88,7 @@ pub fn rebalance(
             round.use_freed_room(&mut budget);
         }
     }
+    round.offer_room(request);
     round.conclude_with_plan()
 }
 
@@ -85,9 +98,24 @@ impl Round<'_> {
         self.members
             .iter_mut()
             .for_each(|member| member.draft = std::mem::take(&mut member.draft).canonical());
+        if self.make_room(budget) {
+            return true;
+        }
+        let min_gain = budget.min_gain;
         match goal {
             Goal::Traffic => self.lower_traffic(budget),
+            Goal::Balance => self.move_workers(budget, |mover| mover.balance(min_gain)),
+            Goal::Pack => self.move_workers(budget, |mover| mover.pack()),
         }
+    }
+
+    /// Rehearses moves of whole workers, then makes them. Says whether there were any.
+    fn move_workers(&mut self, budget: &mut Budget, act: impl FnOnce(&mut Mover<'_>)) -> bool {
+        let drafts = self.rehearse(budget.allowance(), |mover| {
+            act(mover);
+            mover.drafts()
+        });
+        !drafts.is_empty() && budget.try_moves(self, drafts, Reason::Rebalanced)
     }
 
     /// Tries again whatever was refused before workers moved.

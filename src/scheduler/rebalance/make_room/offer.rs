@@ -13,7 +13,7 @@ const MOST_NAMED: usize = 4;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct MakeRoom {
-    /// In an order in which each finds room. Each restarts one worker.
+    /// Each restarts one worker.
     pub moves: Vec<WorkerMove>,
     /// The nodes on which the topology then starts workers.
     pub nodes: Vec<String>,
