@@ -131,7 +131,7 @@ fn knowing_the_rates_lowers_the_cost_that_they_give() {
     assert!(ratio < 0.8, "{ratio}");
 }
 
-/// A node fills only with one `a` and one `b`, or with one `c` and two `d`.
+/// A placement exists: one `a` and one `b` on half of the nodes, one `c` and two `d` on the rest.
 #[test]
 fn topologies_that_fit_only_when_interleaved_are_all_placed() {
     let cluster = "name = 'tight'\n[[racks]]\nname = 'r1'\n\
@@ -139,10 +139,10 @@ fn topologies_that_fit_only_when_interleaved_are_all_placed() {
     let sandbox = Sandbox::new();
     sandbox.write("case/cluster.toml", cluster);
     let kinds =
-        [("a", 60, 580, 3000), ("b", 60, 400, 6800), ("c", 60, 280, 5400), ("d", 120, 350, 2200)];
+        [("a", 60, 440, 4400), ("b", 60, 530, 5300), ("c", 60, 340, 3000), ("d", 120, 310, 3300)];
     for (name, executors, cpu, heap) in kinds {
         let topology = format!(
-            "name = '{name}'\nackers = 0\nmax_worker_heap_mb = 8000\n\
+            "name = '{name}'\nackers = 0\nmax_worker_heap_mb = 9000\n\
              spouts = [{{ id = 's', parallelism = {executors}, cpu = {cpu}, heap_mb = {heap} }}]"
         );
         sandbox.write(&format!("case/topologies/{name}.toml"), topology);

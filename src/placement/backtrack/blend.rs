@@ -1,7 +1,7 @@
 //! Fills each node with the blend of several topologies' executors that wastes least of it.
 //!
 //! Packing one topology after another fails when nodes fill up only with executors of several.
-//! This ignores traffic, so it is the last resort, and improvement has to win the cost back.
+//! This pays little heed to traffic, so it is the last resort.
 
 use super::Steps;
 use super::together::even_out_ackers;
@@ -15,8 +15,10 @@ use crate::placement::shape::Shape;
 use crate::placement::sketch::Sketch;
 use crate::placement::terms::{Leniency, Terms};
 
-/// How many blends are tried for each node, pass by pass.
-const TRIALS: [u32; 10] = [1, 4, 8, 8, 16, 16, 16, 32, 32, 32];
+/// How many blends are tried for each node, in the passes that keep components in step…
+const TRIALS_IN_STEP: [u32; 4] = [1, 4, 8, 16];
+/// …and in those that seek only to fit.
+const TRIALS: [u32; 9] = [1, 4, 8, 8, 16, 16, 32, 32, 32];
 /// A node chooses among this many kinds, so that the time is linear in the size of the round.
 const KINDS_IN_VIEW: usize = 192;
 /// A kind that one pass leaves over is worth this much more in the next.
@@ -33,9 +35,10 @@ pub(crate) fn blend(shapes: &[&Shape], room: &mut Room, steps: &mut Steps) -> Op
     let terms = |shape: &&Shape| Terms::new(shape, room, None, Leniency::Ignored);
     let terms: Vec<Terms> = shapes.iter().map(terms).collect();
     let (mut kinds, mut dice) = (Kind::all(shapes, room), Dice::new(0));
-    for trials in TRIALS {
+    let in_step = TRIALS_IN_STEP.map(|trials| (trials, true));
+    for (trials, in_step) in in_step.into_iter().chain(TRIALS.map(|trials| (trials, false))) {
         let sketches = shapes.iter().zip(&terms).map(|(s, terms)| Sketch::new(s, room, terms));
-        let mut pass = Pass { sketches: sketches.collect(), kinds: &kinds, room, steps };
+        let mut pass = Pass { sketches: sketches.collect(), kinds: &kinds, room, steps, in_step };
         pass.run(trials, &mut dice)?;
         let sketches = pass.sketches;
         if sketches.iter().all(Sketch::is_complete) {
@@ -109,6 +112,8 @@ struct Pass<'a, 's> {
     kinds: &'a [Kind],
     room: &'s Room,
     steps: &'a mut Steps,
+    /// Use up all components at one pace, so that each rack gets senders with their receivers.
+    in_step: bool,
 }
 
 impl<'a> Pass<'a, '_> {
@@ -131,6 +136,15 @@ impl<'a> Pass<'a, '_> {
         Some(())
     }
 
+    /// Lower for a kind that is further ahead.
+    fn pace(&self, kind: &Kind) -> f64 {
+        if !self.in_step {
+            return 1.0;
+        }
+        let count = self.sketches[kind.topology].shape.parts[kind.part].count;
+        f64::from(self.left(kind)) / f64::from(count.max(1))
+    }
+
     fn left(&self, kind: &Kind) -> u32 {
         self.sketches[kind.topology].left(kind.part)
     }
@@ -150,7 +164,8 @@ impl<'a> Pass<'a, '_> {
             self.steps.spend(open.len());
             open.retain(|(kind, _)| free.cpu >= kind.each.cpu && free.memory >= kind.each.memory);
             let plenty = shares(&free, self.room.typical_node());
-            let appeals = open.iter().map(|(kind, liking)| kind.appeal(plenty) * liking);
+            let appeals =
+                open.iter().map(|(kind, liking)| kind.appeal(plenty) * liking * self.pace(kind));
             let Some((best, _)) = appeals.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)) else {
                 break;
             };
