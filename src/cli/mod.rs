@@ -6,14 +6,17 @@ mod cluster;
 mod columns;
 mod delivery;
 mod exit;
+mod explain;
 mod init;
 mod output;
+mod question;
 mod rebalance;
 mod round;
 mod schedule;
 mod score;
 mod validate;
 mod view;
+mod what_if;
 mod workload;
 
 use std::io;
@@ -49,6 +52,12 @@ enum Command {
     /// Check any placement, show its network cost and utilisation, and compare it with another
     #[command(after_help = score::EXIT_HELP)]
     Score(score::Arguments),
+    /// Say why a topology is where it is, or why it waits and what would place it
+    #[command(after_help = exit::HELP)]
+    Explain(explain::Arguments),
+    /// Preview lost or added nodes or an edited cluster file, and find how much room is left
+    #[command(after_help = exit::HELP)]
+    WhatIf(what_if::Arguments),
     /// Rank the racks and nodes, and show what each has available
     Cluster(cluster::Arguments),
     /// Check cluster, topology, placement and plan files, and report every mistake
@@ -66,6 +75,8 @@ pub fn main() -> ExitCode {
         Command::Rebalance(arguments) => rebalance::run(&arguments),
         Command::Apply(arguments) => apply::run(&arguments),
         Command::Score(arguments) => score::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
+        Command::WhatIf(arguments) => what_if::run(&arguments),
         Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),

@@ -191,6 +191,16 @@ impl Cluster {
         self.node_ids.get(name).copied()
     }
 
+    /// The nodes that a name stands for as a node's, a host's or a rack's, if it is any of them.
+    pub(crate) fn nodes_named(&self, name: &str) -> Option<Vec<NodeId>> {
+        let named = |&id: &NodeId| {
+            let Node { name: own, host, .. } = self.node(id);
+            own == name || host == name || self.rack(self.rack_of(id)).name == name
+        };
+        let nodes: Vec<NodeId> = self.node_ids().filter(named).collect();
+        (!nodes.is_empty() || self.racks.iter().any(|rack| rack.name == name)).then_some(nodes)
+    }
+
     /// The names of the custom resources that any node offers, sorted.
     pub(crate) fn custom_resources(&self) -> &[String] {
         &self.custom_resources

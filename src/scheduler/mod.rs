@@ -5,6 +5,8 @@ mod mend;
 mod options;
 mod outcome;
 mod plan;
+#[cfg(feature = "cli")]
+pub(crate) mod questions;
 mod reason;
 mod rebalance;
 mod round;

@@ -9,6 +9,7 @@ mod files;
 mod init;
 mod placing;
 mod quality;
+mod questions;
 mod random_rounds;
 mod refusals;
 mod schedule_command;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub(super) use json::{Explained, write_json};
 pub(super) use plan::write_plan;
-pub(super) use table::write_list;
+pub(super) use table::{percent, write_list};
 
 use super::Outcome;
 use crate::model::{Cluster, Placement, Topology, TopologyPlacement};

@@ -138,6 +138,6 @@ fn write_capacity(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
     writeln!(out, "\n{}", columns(&header, 1, rows))
 }
 
-pub(super) fn percent(share: f64) -> String {
+pub(in crate::cli) fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }

@@ -19,6 +19,8 @@ pub use preferences::{UnmetPreference, unmet_preferences};
 pub use score::{Comparison, Figures, Score, Summary, TopologyScore, score};
 pub use spread::Unevenness;
 pub use traffic::NetworkCost;
+#[cfg(feature = "cli")]
+pub(crate) use traffic::stream_costs;
 pub use utilisation::{Stranded, Usage, Utilisation};
 pub use verify::verify;
 pub use violation::{Violation, ViolationKind, Violations};

@@ -27,16 +27,21 @@ impl NetworkCost {
 
     /// The cost of a topology whose every executor is in the census.
     pub(super) fn of(census: &Census) -> Self {
+        Self::mean(Self::of_streams(census))
+    }
+
+    /// Each stream's cost, with its rate.
+    fn of_streams(census: &Census) -> impl Iterator<Item = (Self, f64)> {
         let receiver_zero = workers_of_executor_zero(census);
         let levels = [
             Level::new(census, &receiver_zero, |worker| worker),
             Level::new(census, &receiver_zero, |worker| census.node_of(worker)),
             Level::new(census, &receiver_zero, |worker| census.rack_of(worker)),
         ];
-        Self::mean(census.topology.flows().map(|flow| {
+        census.topology.flows().map(move |flow| {
             let crossing = |level: &Level| level.crossing(flow.from, flow.to, flow.grouping);
             (Self::new(levels.each_ref().map(crossing)), flow.rate)
-        }))
+        })
     }
 
     /// The weighted mean, summed in the order given; nothing if there is no weight.
@@ -50,6 +55,16 @@ impl NetworkCost {
         }
         if total > 0.0 { Self::new(sums.map(|sum| sum / total)) } else { Self::default() }
     }
+}
+
+/// The cost and the rate of each stream of a wholly placed topology, in the order written.
+#[cfg(feature = "cli")]
+pub(crate) fn stream_costs(
+    cluster: &crate::model::Cluster,
+    topology: &crate::model::Topology,
+    workers: &[crate::model::Worker],
+) -> Vec<(NetworkCost, f64)> {
+    NetworkCost::of_streams(&Census::new(cluster, topology, workers)).collect()
 }
 
 fn workers_of_executor_zero(census: &Census) -> Vec<Option<usize>> {

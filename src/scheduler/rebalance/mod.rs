@@ -131,16 +131,8 @@ fn drained_nodes(snapshot: &Snapshot, request: &Rebalance) -> Result<Vec<NodeId>
     let cluster = &snapshot.cluster;
     let mut nodes = Vec::new();
     for name in &request.drain {
-        let in_rack = |node: NodeId| cluster.rack(cluster.rack_of(node)).name() == name;
-        let named = |&node: &NodeId| {
-            [&cluster.node(node).name, &cluster.node(node).host].contains(&name) || in_rack(node)
-        };
-        let before = nodes.len();
-        nodes.extend(cluster.node_ids().filter(named));
-        if nodes.len() == before && cluster.rack_ids().all(|rack| cluster.rack(rack).name() != name)
-        {
-            return Err(ScheduleError::UnknownPlace(name.clone()));
-        }
+        let named = cluster.nodes_named(name);
+        nodes.extend(named.ok_or_else(|| ScheduleError::UnknownPlace(name.clone()))?);
     }
     nodes.retain(|&node| cluster.node(node).state != NodeState::Dead);
     Ok(nodes)

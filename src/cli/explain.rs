@@ -1,0 +1,153 @@
+//! `rackwise explain`
+
+use std::io::{self, Write};
+
+use super::Outcome;
+use super::arguments::Format;
+use super::output::{self, counted};
+use super::question::{Question, blame, some_of, write_section};
+use super::view::percent;
+use crate::files::printable;
+use crate::model::{Amount, Status};
+use crate::placement::{Figures, NetworkCost};
+use crate::scheduler::questions::{
+    Bound, Distance, Explanation, Limit, Narrowing, Remedy, Rule, Site, StreamCost,
+};
+
+/// A saving below this does not show in three decimals.
+const LEAST_SAVING: f64 = 0.0005;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The topology's name
+    topology: String,
+    #[command(flatten)]
+    question: Question,
+}
+
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+    let answer = arguments.question.situation()?.explain(&arguments.topology).map_err(blame)?;
+    match arguments.question.format {
+        Format::Json => output::print_json(&answer)?,
+        Format::Table => output::print(|out| write_table(out, &answer))?,
+    }
+    Ok(if answer.status == Status::Placed { Outcome::Done } else { Outcome::Incomplete })
+}
+
+fn write_table(out: &mut dyn Write, answer: &Explanation) -> io::Result<()> {
+    writeln!(out, "{}", printable(&headline(answer), usize::MAX))?;
+    write_section(out, "Why", &answer.reason)?;
+    if answer.status != Status::Placed && answer.remedies.is_empty() {
+        write_section(out, "What would place it", ["no single change that was tried"])?;
+    }
+    let remedies = answer.remedies.iter().map(remedy);
+    write_section(out, "Any one of these places it (each was tried)", remedies)?;
+    write_section(out, "It cannot leave a draining node", &answer.undrained)?;
+    write_section(out, "Where", answer.racks.iter().map(site))?;
+    let nodes = answer.fewest_nodes.iter().map(|nodes| bound(nodes, "node"));
+    let bounds = [bound(&answer.fewest_workers, "worker")].into_iter().chain(nodes);
+    write_section(out, "It needs at least", bounds)?;
+    let narrowed = |Narrowing { by, nodes }: &Narrowing| {
+        format!("{nodes} of {}, by {by}", answer.cluster_nodes)
+    };
+    write_section(out, "Nodes ruled out", answer.narrowed_by.iter().map(narrowed))?;
+    write_section(out, "Costliest streams", answer.costliest_streams.iter().map(stream))?;
+    write_section(out, "Unmet preferences", &answer.unmet_preferences)?;
+    write_section(out, "Placed afresh, with all else as it is", fresh(answer))
+}
+
+fn headline(answer: &Explanation) -> String {
+    let Explanation { topology, status, strategy, figures, .. } = answer;
+    let mut line = format!("{topology} is {status} (strategy {strategy})");
+    if figures.workers > 0 {
+        line +=
+            &format!(": {} in {}", counted(figures.executors as usize, "executor"), size(figures));
+    }
+    line + &figures.network.map_or_else(String::new, |it| format!("; network cost {:.3}", it.cost))
+}
+
+fn size(figures: &Figures) -> String {
+    let Figures { workers, nodes, racks, .. } = *figures;
+    format!(
+        "{}, {}, {}",
+        counted(workers, "worker"),
+        counted(nodes, "node"),
+        counted(racks, "rack")
+    )
+}
+
+fn site(Site { rack, nodes, workers }: &Site) -> String {
+    format!("{rack}: {} on {}", counted(*workers, "worker"), some_of(nodes))
+}
+
+fn bound(Bound { at_least, set_by }: &Bound, noun: &str) -> String {
+    let why = match set_by {
+        Limit::HeapCap { max_worker_heap_mb } => {
+            format!("under its heap cap of {max_worker_heap_mb} MB")
+        }
+        Limit::Resource { resource, needed } => format!("for its {}", amount_of(*needed, resource)),
+        Limit::Rule(rule) => format!("because of {rule}"),
+    };
+    format!("{}, {why}", counted(*at_least as usize, noun))
+}
+
+fn amount_of(amount: Amount, resource: &str) -> String {
+    match resource {
+        "cpu" => format!("{amount} CPU"),
+        "memory_mb" => format!("{amount} MB of memory"),
+        other => format!("{amount} {other}"),
+    }
+}
+
+fn stream(stream: &StreamCost) -> String {
+    let StreamCost { from, to, grouping, share_of_cost, network, why } = stream;
+    let why = match why {
+        Distance::Rule(rule) => format!("{rule} keeps its ends apart"),
+        Distance::OneReceiver => "all go to one receiver".to_owned(),
+        Distance::EveryReceiver { workers, nodes } => format!(
+            "each sender reaches all receivers, in {} on {}",
+            counted(*workers, "worker"),
+            counted(*nodes, "node")
+        ),
+        Distance::FewNearReceivers { sending_workers, with_receiver } => {
+            format!("sending workers that hold a receiver: {with_receiver} of {sending_workers}")
+        }
+        Distance::Unbalanced => "workers hold its ends in unequal proportions".to_owned(),
+    };
+    let NetworkCost { cross_worker, cross_node, cross_rack, .. } = *network;
+    let [share, worker, node, rack] =
+        [*share_of_cost, cross_worker, cross_node, cross_rack].map(percent);
+    format!(
+        "{from} -> {to} ({grouping}), {share} of the cost: {worker} leave their worker, \
+         {node} their node, {rack} their rack; {why}"
+    )
+}
+
+fn fresh(answer: &Explanation) -> Option<String> {
+    let (now, fresh) = (answer.figures.network?.cost, answer.fresh?);
+    let then = fresh.network?.cost;
+    Some(if now - then < LEAST_SAVING {
+        "it would cost no less".to_owned()
+    } else {
+        format!("it would cost {then:.3}, {} less, in {}", percent(1.0 - then / now), size(&fresh))
+    })
+}
+
+fn remedy(remedy: &Remedy) -> String {
+    match remedy {
+        Remedy::Activate { nodes } => {
+            format!("make {} active: {}", counted(nodes.len(), "node"), some_of(nodes))
+        }
+        Remedy::RaiseHeapCap { from, to } => {
+            format!("raise max_worker_heap_mb from {from} to {to}")
+        }
+        Remedy::Reduce { component, key, from, to } => {
+            format!("lower {key} of `{component}` from {from} to {to}")
+        }
+        Remedy::DropRule(taint @ Rule::Taint { .. }) => format!("tolerate {taint}"),
+        Remedy::DropRule(rule) => format!("drop {rule}"),
+        Remedy::AddNodes { count, like } => {
+            format!("add {} like {like}", counted(*count as usize, "node"))
+        }
+    }
+}
