@@ -36,7 +36,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
 
 fn write_table(out: &mut dyn Write, answer: &Explanation) -> io::Result<()> {
     writeln!(out, "{}", printable(&headline(answer), usize::MAX))?;
-    write_section(out, "Why", &answer.reason)?;
+    write_section(out, "Why", &answer.refusal)?;
     if answer.status != Status::Placed && answer.remedies.is_empty() {
         write_section(out, "What would place it", ["no single change that was tried"])?;
     }
@@ -135,6 +135,10 @@ fn fresh(answer: &Explanation) -> Option<String> {
 
 fn remedy(remedy: &Remedy) -> String {
     match remedy {
+        Remedy::MakeRoom(offer) => {
+            let moves: Vec<String> = offer.moves.iter().map(ToString::to_string).collect();
+            format!("run `rebalance`, which can move {}", some_of(&moves))
+        }
         Remedy::Activate { nodes } => {
             format!("make {} active: {}", counted(nodes.len(), "node"), some_of(nodes))
         }

@@ -4,15 +4,13 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::arguments::{Format, keyword};
+use super::arguments::Format;
 use super::exit::Usage;
 use super::output::{self, counted};
+use super::round::Search;
 use super::view::write_list;
 use super::workload::Workload;
-use crate::files::read_placement;
-use crate::placement::Effort;
 use crate::scheduler::questions::{QuestionError, Situation};
-use crate::scheduler::{Options, Snapshot};
 
 /// The names that a line gives before it counts the rest.
 const MOST_NAMES: usize = 4;
@@ -24,11 +22,10 @@ pub(super) struct Question {
     #[command(flatten)]
     workload: Workload,
     /// What runs now [default: what `schedule` would place]
-    #[arg(long, value_name = "PLACEMENT.json")]
+    #[arg(long, value_name = "PLACEMENT")]
     from: Option<PathBuf>,
-    /// How long to search for a lower network cost
-    #[arg(long, value_name = "LEVEL", default_value_t, value_parser = keyword::<Effort>())]
-    effort: Effort,
+    #[command(flatten)]
+    search: Search,
     /// How to print the answer
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
@@ -37,11 +34,8 @@ pub(super) struct Question {
 impl Question {
     /// Reads the files, and schedules what they say.
     pub fn situation(&self) -> anyhow::Result<Situation> {
-        let (cluster, topologies) = self.workload.read()?;
-        let running = self.from.as_deref().map(read_placement).transpose()?.map(output::warned);
-        let snapshot = Snapshot::new(cluster, topologies, running.unwrap_or_default());
-        let options = Options { effort: self.effort, ..Options::default() };
-        let situation = Situation::new(snapshot, &options)?;
+        let snapshot = self.workload.snapshot(self.from.as_deref())?;
+        let situation = Situation::new(snapshot, &self.search.options())?;
         let steps = situation.outcome().plan.as_ref().map_or(0, |plan| plan.steps().count());
         if self.from.is_some() && steps > 0 {
             output::note(format_args!(

@@ -15,7 +15,7 @@ use crate::placement::Effort;
 use crate::scheduler::{self, Options, ScheduleError, Snapshot};
 
 #[derive(clap::Args)]
-pub(super) struct Round {
+pub(super) struct Search {
     /// How to place topologies that do not choose [default: the cluster file's, or traffic]
     #[arg(long, value_name = "NAME", value_parser = keyword::<StrategyName>())]
     strategy: Option<StrategyName>,
@@ -31,6 +31,20 @@ pub(super) struct Round {
     /// The same input and seed give the same placement
     #[arg(long, value_name = "N", default_value_t)]
     seed: u64,
+}
+
+impl Search {
+    pub fn options(&self) -> Options {
+        let Self { strategy: name, executor_order, rack_order, effort, seed } = *self;
+        let strategy = StrategyChoice { name, executor_order, rack_order };
+        Options { strategy, effort, seed, ..Options::default() }
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Round {
+    #[command(flatten)]
+    search: Search,
     /// The most of a topology's executors to have down at once, such as 0.1 or 10%
     #[arg(long, value_name = "SHARE", requires = "from", value_parser = share)]
     #[arg(default_value_t = Options::default().max_down, allow_negative_numbers = true)]
@@ -66,10 +80,8 @@ impl Round {
     }
 
     fn options(&self) -> Options {
-        let Self { strategy: name, executor_order, rack_order, effort, seed, max_down, .. } = *self;
-        let strategy = StrategyChoice { name, executor_order, rack_order };
-        let progress = (effort == Effort::Thorough).then(progress_bar);
-        Options { strategy, effort, seed, max_down, progress }
+        let progress = (self.search.effort == Effort::Thorough).then(progress_bar);
+        Options { max_down: self.max_down, progress, ..self.search.options() }
     }
 }
 

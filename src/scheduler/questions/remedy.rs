@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{Change, Rule, Situation};
 use crate::model::{Amount, Cluster, Component, NodeId, NodeState, Status, Topology, TopologySpec};
 use crate::placement::{Bundle, Cause, Shape};
-use crate::scheduler::{Snapshot, reschedule};
+use crate::scheduler::{MakeRoom, Snapshot, reschedule};
 
 /// How many are tried of the kinds of node, of the components, and of the rules.
 const MOST_MACHINES: usize = 3;
@@ -22,6 +22,8 @@ const MOST_NEW_NODES: u32 = 10_000;
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Remedy {
+    /// Move these running workers.
+    MakeRoom(MakeRoom),
     /// Make these cordoned, draining or dead nodes active.
     Activate {
         nodes: Vec<String>,
@@ -83,7 +85,10 @@ impl Situation {
             |search| search.drop_rule(),
             |search| Vec::from_iter(search.add_nodes()),
         ];
-        kinds.par_iter().flat_map(|kind| kind(&search)).collect()
+        let offer = self.outcome.offers.get(topology.name()).cloned();
+        let mut remedies = Vec::from_iter(offer.map(Remedy::MakeRoom));
+        remedies.par_extend(kinds.par_iter().flat_map(|kind| kind(&search)));
+        remedies
     }
 }
 
