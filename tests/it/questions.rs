@@ -146,7 +146,7 @@ fn an_edited_file_shows_what_it_would_break() {
         "1 removed: b1",
         "1 moved from a to c: a2",
         "1 with taints none -> old: a1",
-        "t: worker a1:6700",
+        "t: node a1 holds `s`, which does not tolerate the taint `old`",
         "Restarts: 1 of 2 workers (1 rule_broken)",
     ] {
         assert!(text.contains(line), "no {line:?} in:\n{text}");
@@ -191,7 +191,20 @@ fn a_hundred_thousand_copies_are_counted() {
     let sandbox = sandbox(&rack("a", "n[1-25000]", ""), &spouts("", ""));
     let copies = &answer(&sandbox, "what-if --copies t", 0)["copies"];
     assert_eq!(
-        (&copies["fit"], &copies["next"]["cause"]["kind"]),
-        (&json!(99_999), &json!("slots"))
+        (&copies["fit"], &copies["next"]["nodes"][0]["obstacle"]["rule"]),
+        (&json!(99_999), &json!("no_slot"))
     );
+}
+
+#[test]
+fn fragments_are_met_with_moves_that_a_rebalance_makes() {
+    let sandbox = running_on(&rack("a", "a[1-2]", ""), &["a1", "a2"]);
+    sandbox.write("t/t.toml", spouts("", "parallelism = 2\ncpu = 200"));
+    sandbox.write("t/u.toml", spouts("", "cpu = 300").replace("'t'", "'u'"));
+    let first = &answer(&sandbox, "explain u --from now.json", 3)["remedies"][0];
+    assert_eq!(
+        (&first["kind"], &first["moves"][0]["topology"]),
+        (&json!("make_room"), &json!("t"))
+    );
+    ask(&sandbox, "rebalance --from now.json").exits(0);
 }
