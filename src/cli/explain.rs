@@ -6,7 +6,7 @@ use super::Outcome;
 use super::arguments::Format;
 use super::output::{self, counted};
 use super::question::{Question, blame, some_of, write_section};
-use super::view::percent;
+use super::view::{percent, write_list};
 use crate::files::printable;
 use crate::model::{Amount, Status};
 use crate::placement::{Figures, NetworkCost};
@@ -51,7 +51,9 @@ fn write_table(out: &mut dyn Write, answer: &Explanation) -> io::Result<()> {
         format!("{nodes} of {}, by {by}", answer.cluster_nodes)
     };
     write_section(out, "Nodes ruled out", answer.narrowed_by.iter().map(narrowed))?;
-    write_section(out, "Costliest streams", answer.costliest_streams.iter().map(stream))?;
+    if !answer.costliest_streams.is_empty() {
+        write_list(out, "Costliest streams", answer.costliest_streams.iter().flat_map(stream))?;
+    }
     write_section(out, "Unmet preferences", &answer.unmet_preferences)?;
     write_section(out, "Placed afresh, with all else as it is", fresh(answer))
 }
@@ -99,7 +101,7 @@ fn amount_of(amount: Amount, resource: &str) -> String {
     }
 }
 
-fn stream(stream: &StreamCost) -> String {
+fn stream(stream: &StreamCost) -> [String; 3] {
     let StreamCost { from, to, grouping, share_of_cost, network, why } = stream;
     let why = match why {
         Distance::Rule(rule) => format!("{rule} keeps its ends apart"),
@@ -117,10 +119,13 @@ fn stream(stream: &StreamCost) -> String {
     let NetworkCost { cross_worker, cross_node, cross_rack, .. } = *network;
     let [share, worker, node, rack] =
         [*share_of_cost, cross_worker, cross_node, cross_rack].map(percent);
-    format!(
-        "{from} -> {to} ({grouping}), {share} of the cost: {worker} leave their worker, \
-         {node} their node, {rack} their rack; {why}"
-    )
+    [
+        format!("{from} -> {to} ({grouping}), {share} of the cost"),
+        format!(
+            "  {worker} of its tuples leave their worker, {node} their node, {rack} their rack"
+        ),
+        format!("  {why}"),
+    ]
 }
 
 fn fresh(answer: &Explanation) -> Option<String> {

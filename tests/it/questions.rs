@@ -136,6 +136,14 @@ fn losses_and_additions_combine(
 }
 
 #[test]
+fn losing_a_costly_topology_is_no_saving() {
+    let stream = "cpu = 400\n[[bolts]]\nid = 'b'\ncpu = 400\n[[streams]]\nfrom = 's'\nto = 'b'";
+    let sandbox = sandbox(&rack("a", "a[1-2]", ""), &spouts("", stream));
+    let text = ask(&sandbox, "what-if --lose a1").exits(3).stdout;
+    assert!(!text.contains("Network cost") && text.contains("placed -> degraded"), "{text}");
+}
+
+#[test]
 fn an_edited_file_shows_what_it_would_break() {
     let sandbox = running_on(&two_racks(), &["a1", "a2"]);
     let edited = rack("a", "a1", "taints = ['old']") + &rack("c", "a[2-3]", "");

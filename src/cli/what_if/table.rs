@@ -10,7 +10,7 @@ use crate::cli::question::{some_of, write_section};
 use crate::cli::view::percent;
 use crate::files::printable;
 use crate::model::Status;
-use crate::placement::{Summary, Usage, Utilisation};
+use crate::placement::{Usage, Utilisation};
 use crate::scheduler::questions::{Affected, Copies, Impact, NodeChanges, RackLoss};
 
 /// The table lists this many of the topologies that stay whole.
@@ -41,7 +41,7 @@ fn write_impact(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {
         write!(out, " ({})", reasons.collect::<Vec<_>>().join(", "))?;
     }
     writeln!(out)?;
-    write_figures(out, &impact.before, &impact.after)?;
+    write_figures(out, impact)?;
     write_affected(out, &impact.topologies)?;
     let why = |it: &Affected| Some(format!("{}: {}", it.name, it.reason.as_ref()?));
     write_section(out, "Why", impact.topologies.iter().filter_map(why))
@@ -68,11 +68,14 @@ fn node_lines(changes: &NodeChanges) -> Vec<String> {
     if lines.is_empty() { vec!["no change".to_owned()] } else { lines }
 }
 
-fn write_figures(out: &mut dyn Write, before: &Summary, after: &Summary) -> io::Result<()> {
+fn write_figures(out: &mut dyn Write, impact: &Impact) -> io::Result<()> {
+    let Impact { before, after, cost_before, cost_after, .. } = impact;
     let change = |usage: fn(&Utilisation) -> Usage| {
         [before, after].map(|it| percent(usage(&it.utilisation).share())).join(" -> ")
     };
-    writeln!(out, "Network cost: {:.3} -> {:.3}", before.network.cost, after.network.cost)?;
+    if let Some((before, after)) = cost_before.zip(*cost_after) {
+        writeln!(out, "Network cost of what stays whole: {before:.3} -> {after:.3}")?;
+    }
     let [cpu, memory, slots] =
         [change(|it| it.cpu), change(|it| it.memory_mb), change(|it| it.slots)];
     writeln!(out, "In use: CPU {cpu}, memory {memory}, slots {slots}")
@@ -92,8 +95,7 @@ fn write_affected(out: &mut dyn Write, topologies: &[Affected]) -> io::Result<()
         } else {
             format!("{} -> {}", it.status_before, it.status)
         };
-        let [before, after] = [it.cost_before, it.cost_after]
-            .map(|cost| cost.map_or_else(|| "-".to_owned(), |cost| format!("{cost:.3}")));
+        let [before, after] = [it.cost_before, it.cost_after].map(cost);
         vec![
             it.name.clone(),
             status,
@@ -116,7 +118,7 @@ fn write_rack_losses(out: &mut dyn Write, losses: &[RackLoss]) -> io::Result<()>
             [] => "survived".to_owned(),
             harmed => format!("harms {}", some_of(harmed)),
         };
-        let cost = format!("{:.3}", loss.cost);
+        let cost = cost(loss.cost);
         vec![loss.rack.clone(), result, loss.nodes.to_string(), loss.restarts.to_string(), cost]
     };
     let header = ["Rack lost", "Result", "Nodes", "Restarts", "Cost after"];
@@ -143,4 +145,8 @@ fn write_copies(out: &mut dyn Write, copies: &Copies) -> io::Result<()> {
         writeln!(out, "By the sum of what is free, no packing holds more than {at_most}.")?;
     }
     write_section(out, "Why not one more", next)
+}
+
+fn cost(cost: Option<f64>) -> String {
+    cost.map_or_else(|| "-".to_owned(), |cost| format!("{cost:.3}"))
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Change, NodeChanges, QuestionError, Situation};
 use crate::model::{NodeState, RackId, Status};
-use crate::placement::{Summary, Violation, ViolationKind, score, verify};
+use crate::placement::{Score, Summary, Violation, ViolationKind, score, verify};
 use crate::scheduler::{Action, Options, Reason};
 
 #[derive(Clone, Debug, Serialize)]
@@ -20,6 +20,9 @@ pub(crate) struct Impact {
     pub restarts: BTreeMap<Reason, usize>,
     /// Those that restart a worker, change status or are not wholly placed.
     pub topologies: Vec<Affected>,
+    /// The mean network cost of the topologies that are whole both before and after.
+    pub cost_before: Option<f64>,
+    pub cost_after: Option<f64>,
     pub before: Summary,
     pub after: Summary,
 }
@@ -46,8 +49,8 @@ pub(crate) struct RackLoss {
     pub restarts: usize,
     /// The topologies that are whole now, and would not be.
     pub harmed: Vec<String>,
-    /// The mean network cost afterwards.
-    pub cost: f64,
+    /// The mean network cost afterwards, if none is harmed.
+    pub cost: Option<f64>,
 }
 
 impl Situation {
@@ -99,7 +102,17 @@ impl Situation {
         broken
             .retain(|it| !matches!(it.kind, ViolationKind::UnknownNode | ViolationKind::DeadNode));
         let nodes = NodeChanges::between(&now.cluster, &then.cluster);
-        Impact { nodes, broken, restarts, topologies, before: old.summary, after: new.summary }
+        let (cost_before, cost_after) = (mean_cost(&old, &new), mean_cost(&new, &old));
+        Impact {
+            nodes,
+            broken,
+            restarts,
+            topologies,
+            cost_before,
+            cost_after,
+            before: old.summary,
+            after: new.summary,
+        }
     }
 
     /// Loses each rack that has a live node, in a round of its own at fast effort.
@@ -112,12 +125,14 @@ impl Situation {
             let change = Change::SetState(live(rack).collect(), NodeState::Dead);
             let after = self.after_with(&[change], &self.fast())?;
             let then = &after.snapshot;
+            let harmed: Vec<String> = self.harmed_in(&after.outcome).map(str::to_owned).collect();
+            let summary = || score(&then.cluster, &then.topologies, &then.running).summary;
             Ok(RackLoss {
                 rack: cluster.rack(rack).name().to_owned(),
                 nodes: live(rack).count(),
                 restarts: after.restarts().count(),
-                harmed: self.harmed_in(&after.outcome).map(str::to_owned).collect(),
-                cost: score(&then.cluster, &then.topologies, &then.running).summary.network.cost,
+                cost: harmed.is_empty().then(|| summary().network.cost),
+                harmed,
             })
         };
         let racks = cluster.rack_ids().filter(|&rack| live(rack).next().is_some());
@@ -129,4 +144,12 @@ impl Situation {
         let steps = self.outcome.plan.iter().flat_map(|plan| plan.steps());
         steps.filter(|step| step.action != Action::Start).map(|step| (&*step.topology, step.reason))
     }
+}
+
+/// Leaves out what is not whole in `other`, since losing a costly topology is no saving.
+fn mean_cost(own: &Score, other: &Score) -> Option<f64> {
+    let pairs = own.topologies.iter().zip(&other.topologies);
+    let comparable = pairs.filter(|(_, it)| it.figures.network.is_some() && it.figures.rate > 0.0);
+    let costs: Vec<f64> = comparable.filter_map(|(it, _)| Some(it.figures.network?.cost)).collect();
+    (!costs.is_empty()).then(|| costs.iter().sum::<f64>() / costs.len() as f64)
 }

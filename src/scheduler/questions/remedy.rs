@@ -209,13 +209,15 @@ impl Search<'_> {
         // Others that wait may be served first, and no executor needs more than a node.
         let waiting = self.situation.incomplete().filter_map(|it| self.situation.topology(it).ok());
         let most = waiting.fold(1_u32, |sum, (_, it)| sum.saturating_add(it.executors()));
-        let fewest = |&model: &NodeId| {
+        let (mut most, mut best) = (most.min(MOST_NEW_NODES), None);
+        for &model in models.iter().take(MOST_MACHINES) {
             let like = &self.cluster.node(model).name;
             let works = |count| self.admits_after(Change::AddLike { count, like: like.clone() });
-            Some((least(most.min(MOST_NEW_NODES), works)?, like.clone()))
-        };
-        let (count, like) = models.par_iter().take(MOST_MACHINES).filter_map(fewest).min()?;
-        Some(Remedy::AddNodes { count, like })
+            if let Some(count) = least(most, works) {
+                (most, best) = (count - 1, Some(Remedy::AddNodes { count, like: like.clone() }));
+            }
+        }
+        best
     }
 }
 
