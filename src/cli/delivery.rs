@@ -14,7 +14,7 @@ use super::{Outcome, output};
 use crate::files::write_atomically;
 use crate::model::Placement;
 use crate::placement::Refusal;
-use crate::scheduler::{Plan, Snapshot};
+use crate::scheduler::{MakeRoom, Plan, Snapshot};
 
 #[derive(clap::Args)]
 pub(super) struct Delivery {
@@ -34,6 +34,7 @@ pub(super) struct Delivered<'a> {
     pub placement: &'a Placement,
     pub plan: Option<&'a Plan>,
     pub undrained: &'a BTreeMap<String, Refusal>,
+    pub offers: &'a BTreeMap<String, MakeRoom>,
     pub schedule_ms: f64,
 }
 
@@ -43,6 +44,8 @@ struct Document<'a, V> {
     view: V,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     undrained: BTreeMap<&'a str, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    make_room: &'a BTreeMap<String, MakeRoom>,
     #[serde(skip_serializing_if = "Option::is_none")]
     plan: Option<&'a Plan>,
     stats: Stats,
@@ -74,11 +77,16 @@ impl Delivery {
         delivered: &Delivered,
         plan_file: Option<&Path>,
     ) -> anyhow::Result<Outcome> {
-        let Delivered { placement, plan, undrained, schedule_ms } = *delivered;
+        let Delivered { placement, plan, undrained, offers, schedule_ms } = *delivered;
         let view = View::new(&snapshot.cluster, &snapshot.topologies, placement);
         let undrained = undrained.iter().map(|(name, why)| (&**name, why.to_string())).collect();
-        let document =
-            Document { view: view.json(true), undrained, plan, stats: Stats { schedule_ms } };
+        let document = Document {
+            view: view.json(true),
+            undrained,
+            make_room: offers,
+            plan,
+            stats: Stats { schedule_ms },
+        };
         // `--out` may replace the only state from which the plan can be made, so it comes second.
         let saved = (plan_file.zip(plan).map_or(Ok(()), |(path, plan)| save(path, plan)))
             .and_then(|()| self.out.as_deref().map_or(Ok(()), |path| save(path, &document)));
@@ -86,6 +94,9 @@ impl Delivery {
             Format::Json => write_json(out, &document),
             Format::Table => {
                 view.write_table(out, self.workers)?;
+                for (name, offer) in offers {
+                    write_list(out, &format!("To make room for {name}, move"), &offer.moves)?;
+                }
                 plan.map_or(Ok(()), |plan| write_plan(out, plan, self.workers))?;
                 document.undrained.iter().try_for_each(|(name, why)| {
                     write_list(out, &format!("{name} stays on draining nodes"), why.lines())

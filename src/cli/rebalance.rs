@@ -24,7 +24,8 @@ pub(super) struct Arguments {
     /// The same for each topology
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_restarts_per_topology: Option<u32>,
-    /// The network cost that restarting a whole topology must save; less for fewer workers
+    /// The network cost that restarting a whole topology must save; less for fewer workers.
+    /// For balance: the share by which a worker's new node must stay below its old one
     #[arg(long, value_name = "COST", value_parser = cost, allow_negative_numbers = true)]
     #[arg(default_value_t = Rebalance::default().min_gain)]
     min_gain: f64,

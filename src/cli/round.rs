@@ -75,6 +75,7 @@ impl Round {
             placement: &decided.placement,
             plan: decided.plan.as_ref(),
             undrained: &decided.undrained,
+            offers: &decided.offers,
         };
         self.delivery.deliver(snapshot, &delivered, self.plan.as_deref())
     }

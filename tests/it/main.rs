@@ -3,6 +3,7 @@
 
 #[path = "../../benches/placement/cases/mod.rs"]
 mod cases;
+mod changes;
 mod cluster_command;
 mod constraints;
 mod files;

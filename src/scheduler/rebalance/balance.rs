@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 use super::mover::{MOST_SCANNED, Mover};
 use crate::model::NodeId;
 
-/// How many of the emptiest nodes that fit are weighed for a worker, in its rack and in all.
+/// How many of the emptiest nodes that fit are weighed for a worker, in each place searched.
 const DESTINATIONS: usize = 16;
 /// Moves that even things out this nearly as well as the best count as equal: traffic decides.
 const NEAR_BEST: f64 = 0.2;
@@ -86,6 +86,6 @@ impl Mover<'_> {
             let scanned = gauge.between(rack, 0.0..ceiling).take(MOST_SCANNED);
             scanned.filter_map(weigh).take(DESTINATIONS)
         };
-        emptiest(Some(self.cluster.rack_of(from))).chain(emptiest(None)).collect()
+        self.racks_to_search(id).flat_map(emptiest).collect()
     }
 }

@@ -10,7 +10,7 @@ mod gauge;
 use std::collections::BTreeSet;
 
 use super::budget::Allowance;
-use crate::model::{Cluster, NodeId};
+use crate::model::{Cluster, NodeId, RackId};
 use crate::placement::{Bundle, Draft, DraftWorker, Room, Shape, Sketch, Terms};
 use crate::scheduler::round::{Member, Round};
 use bonds::Bonds;
@@ -46,6 +46,8 @@ pub(super) struct Mover<'a> {
     by_node: Vec<Vec<usize>>,
     bonds: Bonds<'a>,
     allowance: Allowance,
+    /// By member: the rack that one of its workers last moved to.
+    landings: Vec<Option<RackId>>,
     /// Each step's residents as they were before it.
     log: Vec<Vec<(usize, Resident)>>,
 }
@@ -70,6 +72,7 @@ impl Round<'_> {
             by_node: vec![Vec::new(); cluster.node_ids().len()],
             bonds: Bonds::new(&self.members, cluster),
             allowance,
+            landings: vec![None; self.members.len()],
             log: Vec::new(),
         };
         terms.iter().for_each(|terms| mover.enrol(terms));
@@ -119,6 +122,15 @@ impl<'a> Mover<'a> {
             && worker.counts.iter().all(allows)
             && self.sketches[*member].bars(node).is_none()
             && self.keeps_favour(id, node)
+    }
+
+    /// Where to look for a worker's next node: in its rack, in the rack that its topology last
+    /// moved to, so that workers which must leave stay together, and anywhere.
+    pub fn racks_to_search(&self, id: usize) -> impl Iterator<Item = Option<RackId>> + use<> {
+        let resident = &self.residents[id];
+        let own = self.cluster.rack_of(resident.worker.node);
+        let last = self.landings[resident.member].filter(|&rack| rack != own);
+        [own].into_iter().chain(last).map(Some).chain([None])
     }
 
     /// How much the move would add to its topology's network cost.
@@ -203,6 +215,7 @@ impl<'a> Mover<'a> {
             }
         }
         self.residents[ids[0]].charge = own_charge(self.shape_of(ids[0]), &worker);
+        self.landings[before[0].1.member] = Some(self.cluster.rack_of(worker.node));
         self.residents[ids[0]].worker = worker;
         self.land(ids[0]);
         self.log.push(before);
