@@ -142,6 +142,12 @@ pub(super) struct Allowance {
 }
 
 impl Allowance {
+    /// With its pins alone.
+    pub fn uncapped(mut self) -> Self {
+        self.by_member.iter_mut().flatten().for_each(|left| *left = u32::MAX);
+        Self { total: u32::MAX, ..self }
+    }
+
     pub fn pinning(mut self, index: usize) -> Self {
         self.by_member[index] = None;
         self

@@ -148,5 +148,11 @@ fn no_cap_is_exceeded(#[values("traffic", "balance", "pack")] goal: &str) {
 
 #[test]
 fn traffic_moves_nothing_for_less_than_the_least_gain() {
-    assert!(scattered().change("rebalance --min-gain 40", 0).restarted().is_empty());
+    // Joining the two saves 1, and restarts at least half of the workers.
+    let pair = topology("one_executor_per_worker = true", &[("s", 1, ""), ("b", 1, "")]);
+    let site = Site::new(&[rack("r", "n[1-2]", "slots = 1")], &[pair]);
+    site.change("schedule", 0);
+    site.cluster(&[rack("r", "n[1-2]", "")]);
+    assert!(site.change("rebalance --min-gain 3", 0).restarted().is_empty());
+    assert_eq!(site.change("rebalance --min-gain 1.5", 0).restarted().len(), 1);
 }

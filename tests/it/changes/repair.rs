@@ -70,9 +70,11 @@ fn ackers_follow_the_file() {
     let with = |ackers: &str| [topology("", &[("s", 4, "")]).replace("ackers = 0", ackers)];
     let site = Site::new(&[rack("r", "n[1-2]", "")], &with(""));
     site.running(&[("t", "n1:2 n2:2")]);
-    let steps = [("", 2), ("ackers = 1", 1), ("ackers = 3", 3), ("ackers = 0", 0), ("", 2)];
-    for (ackers, count) in steps {
-        let change = site.topologies(&with(ackers)).change("schedule", 0);
+    let steps = [None, Some(1), Some(3), Some(0), None];
+    for count in steps {
+        let ackers = count.map_or_else(String::new, |count| format!("ackers = {count}"));
+        let change = site.topologies(&with(&ackers)).change("schedule", 0);
+        let count = count.unwrap_or(change.entry("t").workers.len());
         assert_eq!(change.executors("t", "__acker"), count, "{ackers}");
         assert!(site.change("schedule", 0).restarted().is_empty(), "{ackers}");
     }

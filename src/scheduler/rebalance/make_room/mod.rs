@@ -31,7 +31,9 @@ impl Round<'_> {
     /// Notes what would admit the topologies that wait, whatever the caps. It moves nothing.
     pub(in crate::scheduler) fn offer_room(&mut self, request: &Rebalance) {
         for index in self.hopefuls() {
-            if let Some(opening) = self.opening(index, Budget::new(self, request).allowance()) {
+            if let Some(opening) =
+                self.opening(index, Budget::new(self, request).allowance().uncapped())
+            {
                 self.offers.insert(self.members[index].name().to_owned(), opening.offer);
             }
         }
