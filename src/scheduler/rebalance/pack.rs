@@ -118,7 +118,13 @@ impl Mover<'_> {
             true => 0,
             false => shape.parts[shape.acker()].count.div_ceil(workers - 1),
         };
-        load.heap <= shape.heap_cap
+        // The sketch would refuse these too, but at many times the cost.
+        let rules = shape.rules();
+        let is_mixed = counts.iter().filter(|&(part, _)| part != shape.acker()).count() > 1;
+        let kept_apart = rules.one_executor_per_worker && load.executors > 1
+            || rules.one_component_per_worker && is_mixed;
+        !kept_apart
+            && load.heap <= shape.heap_cap
             && counts.of(shape.acker()) <= most_ackers
             && [guest, own].iter().all(|worker| self.bare.is_active(worker.node))
             && self.try_merge(id, host)
