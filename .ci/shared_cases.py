@@ -6,6 +6,7 @@ usage: shared_cases.py RACKWISE_BINARY SHARED_FOLDER
 To add a check, add a row to CHECKS. Times are printed and never gated: shared cores are noisy.
 """
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ Json = dict[str, Any]
 
 CASES = ("prod-a", "prod-a-tight", "prod-c", "prod-c-tight", "rules")
 EFFORTS = ("fast", "normal", "thorough")
+GOALS = ("traffic",)
 OTHER_STRATEGIES = (
     "--strategy resource-aware",
     "--strategy resource-aware --executor-order proximity",
@@ -28,6 +30,7 @@ OTHER_STRATEGIES = (
 
 # The most that each of the judge's figures may be, against storm.json.
 FEW_WORKERS = {"workers_ratio": 1.2}
+ONLY_R12 = {"workers_restarted": 754}
 TARGETS: dict[tuple[str, str], dict[str, float]] = {
     ("prod-a", "fast"): {"cost_ratio": 0.97},
     ("prod-a", "normal"): {"cost_ratio": 0.80, "traffic_cost_ratio": 0.76, "worst_excess": 0.1, **FEW_WORKERS},
@@ -54,12 +57,25 @@ class Check:
     command: str
     places_all: bool = False
     at_most: Mapping[str, float] = field(default_factory=dict)
+    # Start from storm.json. The plan must then count the judge's restarts, and apply.
+    from_storm: bool = False
+    without_rack: str | None = None
+    # A second run, from the result, must move nothing.
+    settles: bool = False
 
 
 CHECKS = [
     *(Check(case, f"schedule --effort {effort}", places_all=True, at_most=TARGETS.get((case, effort), {}))
       for case in CASES for effort in EFFORTS),
     *(Check(case, f"schedule {flags}") for case in CASES for flags in OTHER_STRATEGIES),
+    Check("prod-a", "schedule", places_all=True, from_storm=True, at_most={"workers_restarted": 0}),
+    Check("prod-a", "schedule", places_all=True, from_storm=True, without_rack="r12", at_most=ONLY_R12),
+    Check("prod-a", "rebalance --drain r12", places_all=True, from_storm=True, at_most=ONLY_R12),
+    Check("prod-a", "rebalance --max-restarts 380", places_all=True, from_storm=True,
+          at_most={"workers_restarted": 380, "cost_ratio": 0.88, "traffic_cost_ratio": 0.88}),
+    *(Check("prod-a", f"rebalance --max-restarts {cap}", places_all=True, from_storm=True,
+            at_most={"workers_restarted": cap}) for cap in (0, 1, 37)),
+    *(Check("prod-a", f"rebalance --goal {goal}", places_all=True, from_storm=True, settles=True) for goal in GOALS),
 ]
 
 
@@ -85,35 +101,69 @@ def missed_targets(check: Check, verdict: Json, status: int) -> Iterator[str]:
             yield f"{name} is {verdict[name]}, above {most}"
 
 
-def disagreements(score: Json, verdict: Json) -> Iterator[str]:
+def disagreements(score: Json, verdict: Json, compared: bool) -> Iterator[str]:
     if not score["valid"]:
         yield "score calls the placement invalid"
-    for part, figures in (("summary", SUMMARY_DECIMALS), ("against", AGAINST_DECIMALS)):
+    for part, figures in (("summary", SUMMARY_DECIMALS), ("against", AGAINST_DECIMALS if compared else {})):
         for name, decimals in figures.items():
             ours, theirs = score[part][name], verdict[name]
             if ours != theirs and (None in (ours, theirs) or abs(ours - theirs) > 0.501 * 10**-decimals):
                 yield f"score gives {name} {ours}, and the judge {theirs}"
 
 
+def without_rack(case: Path, rack: str, scratch: Path) -> Path:
+    """Return a copy of a case whose cluster file lacks one rack."""
+    copy = Path(tempfile.mkdtemp(dir=scratch))
+    tables = re.split(r"(?m)^(?=\[\[racks\]\])", (case / "cluster.toml").read_text())
+    kept = [table for table in tables if f'name = "{rack}"' not in table]
+    if len(kept) != len(tables) - 1:
+        raise CommandFailed(f"{case} has no rack {rack}")
+    (copy / "cluster.toml").write_text("".join(kept))
+    (copy / "topologies").symlink_to((case / "topologies").resolve())
+    return copy
+
+
+def plan_faults(check: Check, binary: Path, inputs: list[str | Path], storm: Path, placement: Path,
+                verdict: Json) -> Iterator[str]:
+    made = json.loads(placement.read_text())
+    if sum(made["plan"]["restarts"].values()) != verdict["workers_restarted"]:
+        yield f"the plan counts {made['plan']['restarts']}, and the judge {verdict['workers_restarted']}"
+    applied = run([binary, "apply", *inputs, "--from", storm, "--plan", placement], (0,))
+    if json.loads(applied.stdout)["topologies"] != made["topologies"]:
+        yield "applying the plan gives another placement"
+    if check.settles:
+        again = run([binary, *check.command.split(), *inputs, "--from", placement], (0,))
+        if json.loads(again.stdout)["plan"]["waves"]:
+            yield "a second run moves workers"
+
+
 def perform(check: Check, binary: Path, shared: Path, placement: Path) -> tuple[str, list[str]]:
     """Return the figures to show, and what is wrong."""
     case = shared / "cases" / check.case
+    storm = case / "storm.json"
+    if check.without_rack:
+        case = without_rack(case, check.without_rack, placement.parent)
+    running: list[str | Path] = ["--from", storm] if check.from_storm else []
     inputs: list[str | Path] = ["--cluster", case / "cluster.toml", case / "topologies", "--format", "json"]
-    against: list[str | Path] = ["--against", case / "storm.json"]
+    against: list[str | Path] = [] if check.without_rack else ["--against", storm]
     start = time.perf_counter()
-    made = run([binary, *check.command.split(), *inputs], (0, NOT_ALL_PLACED))
+    made = run([binary, *check.command.split(), *inputs, *running], (0, NOT_ALL_PLACED))
     process_ms = (time.perf_counter() - start) * 1000
     placement.write_text(made.stdout)
 
-    verdict = json.loads(run([sys.executable, shared / "judge", case, placement, *against], (0, 1)).stdout)
+    verdict = json.loads(run([sys.executable, shared / "judge", case, placement, *against, *running], (0, 1)).stdout)
     if not verdict["valid"]:
         return "invalid", verdict["faults"]
     scored = run([binary, "score", *inputs, "--placement", placement, *against], (0, 1, NOT_ALL_PLACED))
     figures = [f"placed {verdict['placed']}/{verdict['of']}",
-               *(f"{name} {verdict[name]}" for name in ("cost", *AGAINST_DECIMALS)),
+               *(f"{name} {verdict[name]}" for name in ("cost", *AGAINST_DECIMALS, "workers_restarted")
+                 if name in verdict),
                f"schedule_ms {json.loads(made.stdout)['stats']['schedule_ms']:.1f}",
                f"process_ms {process_ms:.0f}"]
-    faults = [*missed_targets(check, verdict, made.returncode), *disagreements(json.loads(scored.stdout), verdict)]
+    faults = [*missed_targets(check, verdict, made.returncode),
+              *disagreements(json.loads(scored.stdout), verdict, compared=bool(against))]
+    if check.from_storm:
+        faults.extend(plan_faults(check, binary, inputs, storm, placement, verdict))
     return ", ".join(figures), faults
 
 
@@ -122,7 +172,9 @@ def passes(check: Check, binary: Path, shared: Path, placement: Path) -> bool:
         figures, faults = perform(check, binary, shared, placement)
     except (CommandFailed, subprocess.TimeoutExpired, json.JSONDecodeError) as error:
         figures, faults = "no result", [str(error)]
-    print(f"{'FAIL' if faults else 'ok':4} {check.case}: {check.command}", figures, *faults, sep="\n       ", flush=True)
+    title = "".join([check.case, f" without {check.without_rack}" * bool(check.without_rack),
+                     f": {check.command}", " --from storm.json" * check.from_storm])
+    print(f"{'FAIL' if faults else 'ok':4} {title}", figures, *faults, sep="\n       ", flush=True)
     return not faults
 
 

@@ -15,6 +15,8 @@ mod triage;
 
 pub use options::Options;
 pub use outcome::{Outcome, ScheduleError};
+#[cfg(feature = "cli")]
+pub(crate) use plan::allowed_down;
 pub use plan::{
     Action, ApplyError, Fingerprint, Plan, PlanFigures, Restarts, StatePart, Step, TopologyChange,
     Wave,

@@ -9,6 +9,7 @@ mod constraints;
 mod files;
 mod init;
 mod placing;
+mod plans;
 mod quality;
 mod questions;
 mod random_rounds;

@@ -16,14 +16,14 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rstest::rstest;
 
-struct Generator(ChaCha8Rng);
+pub struct Generator(ChaCha8Rng);
 
 impl Generator {
-    fn new(seed: u64) -> Self {
+    pub fn new(seed: u64) -> Self {
         Self(ChaCha8Rng::seed_from_u64(seed))
     }
 
-    fn number(&mut self, range: RangeInclusive<u32>) -> u32 {
+    pub fn number(&mut self, range: RangeInclusive<u32>) -> u32 {
         self.0.random_range(range)
     }
 
@@ -31,11 +31,11 @@ impl Generator {
         Amount::whole(step * self.number(steps))
     }
 
-    fn one_in(&mut self, odds: u32) -> bool {
+    pub fn one_in(&mut self, odds: u32) -> bool {
         self.0.random_ratio(1, odds)
     }
 
-    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+    pub fn pick<T: Clone>(&mut self, items: &[T]) -> T {
         items[self.0.random_range(0..items.len())].clone()
     }
 
@@ -44,7 +44,7 @@ impl Generator {
     }
 
     /// Its nodes are `n0`, `n1`…, and only `n0` has the label `first`.
-    fn cluster(&mut self, nodes: u32, size: u32) -> ClusterSpec {
+    pub fn cluster(&mut self, nodes: u32, size: u32) -> ClusterSpec {
         let mut racks =
             ["r0", "r1", "r2", DEFAULT_RACK].map(|name| RackSpec::new(name, Vec::new()));
         for index in 0..nodes {
@@ -82,7 +82,7 @@ impl Generator {
     }
 
     /// Every executor leaves heap for an acker, unless `size` is above 2.
-    fn topology(&mut self, name: &str, size: u32) -> Arc<Topology> {
+    pub fn topology(&mut self, name: &str, size: u32) -> Arc<Topology> {
         let mut spec = TopologySpec::new(name);
         let ids: Vec<String> =
             (0..self.number(1..=size)).map(|index| format!("c{index}")).collect();

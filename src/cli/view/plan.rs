@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use super::table::{held, percent, write_list};
 use crate::cli::columns::columns;
 use crate::cli::output::counted;
-use crate::scheduler::{Action, Plan, PlanFigures, Step, TopologyChange, Wave};
+use crate::scheduler::{Action, Plan, PlanFigures, Step, TopologyChange, Wave, allowed_down};
 
 /// A plan with more steps than this is summarised.
 const MOST_STEPS_LISTED: usize = 40;
@@ -30,6 +30,7 @@ pub(in crate::cli) fn write_plan(
     }
     write_topologies(out, plan)?;
     write_figures(out, plan)?;
+    write_excess(out, plan)?;
     writeln!(out, "\nRestarts: {} forced, {} chosen", plan.restarts.forced, plan.restarts.chosen)
 }
 
@@ -76,6 +77,20 @@ fn write_topologies(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     let rows: Vec<_> = plan.by_topology.iter().filter(restarts).map(row).collect();
     let header = ["Restarts in", "Forced", "Chosen", "Most down", "Cost before", "Cost after"];
     if rows.is_empty() { Ok(()) } else { writeln!(out, "\n{}", columns(&header, 1, rows)) }
+}
+
+fn write_excess(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
+    let is_over =
+        |own: &&TopologyChange| own.peak_down > allowed_down(plan.max_down, own.executors);
+    match plan.by_topology.iter().filter(is_over).count() {
+        0 => Ok(()),
+        over => writeln!(
+            out,
+            "\nOver --max-down {}, as no smaller step was found: {}",
+            plan.max_down,
+            counted(over, "topology")
+        ),
+    }
 }
 
 fn write_figures(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {

@@ -19,6 +19,9 @@ pub enum ApplyError {
     /// It was made from another state, which differs in these parts.
     #[error("the plan was made from another state: {} changed", listed(.0))]
     Stale(Vec<StatePart>),
+    /// It does not say what becomes of this topology.
+    #[error("`by_topology` has no entry for `{0}`")]
+    Unlisted(String),
     /// The wave asked for is beyond its last.
     #[error("there is no wave {wave}: the plan has {waves}")]
     NoSuchWave {
@@ -91,10 +94,10 @@ impl Plan {
         let mut last = state.placement(snapshot);
         let changes: FxHashMap<_, _> =
             self.by_topology.iter().map(|own| (&own.name, own)).collect();
-        for entry in &mut last.topologies {
-            if let Some(change) = changes.get(&entry.name) {
-                (entry.status, entry.reason) = (change.status, change.reason.clone());
-            }
+        for entry in last.topologies.iter_mut().take(snapshot.topologies.len()) {
+            let change =
+                changes.get(&entry.name).ok_or_else(|| ApplyError::Unlisted(entry.name.clone()))?;
+            (entry.status, entry.reason) = (change.status, change.reason.clone());
         }
         verify(&snapshot.cluster, &snapshot.topologies, &last).map_err(ApplyError::Invalid)?;
         Ok(wanted.filter(|_| waves < self.waves.len()).unwrap_or(last))

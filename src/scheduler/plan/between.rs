@@ -127,7 +127,8 @@ fn steps_of(
                 step.after = worker.executors.clone();
             }
             earlier => {
-                let reason = earlier.map_or_else(|| reasons.for_start(&entry.name), |s| s.1.reason);
+                let reason = earlier.map(|(_, stop)| stop.reason).or(joiner.inherited);
+                let reason = reason.unwrap_or_else(|| reasons.for_start(&entry.name));
                 let step = Step::new(Action::Start, &entry.name, worker, reason);
                 steps.push((wave, Step { after: worker.executors.clone(), ..step }));
             }

@@ -4,15 +4,17 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
+use super::allowed_down;
 use super::diff::{Diff, Joiner, Leaver, acker_numbers, is_given};
 use crate::model::Worker;
 use crate::placement::Shape;
+use crate::scheduler::Reason;
 
 /// The numbers of one part that no worker runs.
 #[derive(Clone, Default)]
 struct Pool {
-    /// Stopped by the plan's doing.
-    down: Vec<u32>,
+    /// Stopped by the plan's doing, each with the reason.
+    down: Vec<(u32, Reason)>,
     /// New, or from workers that could not stay.
     idle: Vec<u32>,
 }
@@ -56,8 +58,7 @@ impl<'a> Crew<'a> {
         for (index, leaver) in leavers.iter().enumerate().filter(|(_, l)| l.node.is_some()) {
             leaver.supply.iter().for_each(|(part, _)| _ = donors[part].insert(index));
         }
-        // The nudge keeps 0.29 of 100 from being 28.
-        let share = (max_down * f64::from(shape.topology.executors()) + 1e-9) as u32;
+        let share = allowed_down(max_down, shape.topology.executors());
         Self {
             shape,
             stopped: vec![None; leavers.len()],
@@ -95,8 +96,11 @@ impl<'a> Crew<'a> {
         self.stopped[index] = Some(wave);
         for &(part, number) in leaver.gives.iter().rev() {
             let pool = &mut self.pools[part];
-            let is_counted = leaver.node.is_some() && !is_given(self.shape, part);
-            if is_counted { &mut pool.down } else { &mut pool.idle }.push(number);
+            if leaver.node.is_some() && !is_given(self.shape, part) {
+                pool.down.push((number, leaver.reason));
+            } else {
+                pool.idle.push(number);
+            }
         }
         leaver.supply.iter().for_each(|(part, _)| _ = self.donors[part].remove(&index));
         self.interrupted.extend(leaver.successor);
@@ -113,12 +117,16 @@ impl<'a> Crew<'a> {
         self.interrupted.remove(&index);
         let joiner = &mut self.joiners[index];
         self.down -= joiner.revives;
-        for (part, count) in joiner.needs.iter() {
+        for (part, count) in joiner.needs.clone().iter() {
             let pool = &mut self.pools[part];
             for _ in 0..count {
-                let number =
-                    pool.down.pop().inspect(|_| self.down -= 1).or_else(|| pool.idle.pop());
-                joiner.held.extend(number.map(|number| (part, number)));
+                if let Some((number, reason)) = pool.down.pop() {
+                    self.down -= 1;
+                    joiner.inherit(reason);
+                    joiner.held.push((part, number));
+                } else {
+                    joiner.held.extend(pool.idle.pop().map(|number| (part, number)));
+                }
             }
         }
         let acker = self.shape.acker();

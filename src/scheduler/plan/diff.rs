@@ -45,6 +45,8 @@ pub(super) struct Joiner {
     pub after: SmallVec<[usize; 2]>,
     /// The leaver in its slot.
     pub predecessor: Option<usize>,
+    /// Why the plan stopped the executors that it takes over; a forced reason before a chosen one.
+    pub inherited: Option<Reason>,
 }
 
 pub(super) struct Diff<'a> {
@@ -145,6 +147,9 @@ impl<'a> Diff<'a> {
                         joiner.after.push(index);
                     }
                     joiner.revives += weight;
+                    if weight > 0 {
+                        joiner.inherit(leaver.reason);
+                    }
                     leaver.weight += weight;
                 }
                 None if is_given(shape, part) => leaver.gives.push(executor),
@@ -168,6 +173,7 @@ impl Joiner {
             revives: 0,
             after: SmallVec::new(),
             predecessor: None,
+            inherited: None,
         }
     }
 
@@ -206,6 +212,12 @@ impl Joiner {
             && size == total as usize
             && executors(shape, old).collect::<FxHashSet<_>>()
                 == self.held.iter().copied().collect()
+    }
+
+    pub fn inherit(&mut self, reason: Reason) {
+        if self.inherited.is_none_or(Reason::is_chosen) {
+            self.inherited = Some(reason);
+        }
     }
 
     /// Its executors by name, once all are settled.

@@ -145,6 +145,12 @@ pub struct Step {
     pub after: BTreeMap<String, Vec<u32>>,
 }
 
+/// How many of a topology's executors a share allows to be down.
+pub(crate) fn allowed_down(max_down: f64, executors: u32) -> u32 {
+    // The nudge keeps 0.29 of 100 from being 28.
+    (max_down * f64::from(executors) + 1e-9) as u32
+}
+
 /// Executor numbers by component id.
 type Executors = BTreeMap<String, Vec<u32>>;
 
