@@ -20,7 +20,7 @@ Json = dict[str, Any]
 
 CASES = ("prod-a", "prod-a-tight", "prod-c", "prod-c-tight", "rules")
 EFFORTS = ("fast", "normal", "thorough")
-GOALS = ("traffic",)
+GOALS = ("traffic", "balance", "pack")
 OTHER_STRATEGIES = (
     "--strategy resource-aware",
     "--strategy resource-aware --executor-order proximity",

@@ -11,7 +11,7 @@ use super::misfit::Misfit;
 use super::nesting::{Allowance, Nesting};
 use super::room::Room;
 use super::shape::Shape;
-use crate::model::{Cluster, Domain, NodeId, Spread};
+use crate::model::{Cluster, Domain, NodeId, NodeState, Spread};
 
 /// The key of a topology file that a quota comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -206,7 +206,9 @@ impl Terms {
         let cluster = room.cluster();
         let spreads = &shape.topology.spec().components[part].spread;
         nodes.filter(move |&node| {
-            self.bars(shape, room, node).is_none()
+            // As the cluster states it: a passing exclusion must not change what is valid.
+            cluster.node(node).state == NodeState::Active
+                && self.excludes(shape, room, node).is_none()
                 && shape.filters[shape.parts[part].filter].allows(&cluster.node(node).machine)
                 && spreads.iter().all(|s| !s.required || cluster.place_of(node, &s.over).is_some())
         })

@@ -31,6 +31,11 @@ keywords! {
 }
 
 impl Reason {
+    /// Whether the worker cannot go on running while a plan's other workers move.
+    pub(super) fn is_urgent(self) -> bool {
+        matches!(self, Self::Removed | Self::NodeLost | Self::NodeShrunk | Self::RuleBroken)
+    }
+
     /// Whether the restart is by choice, and so counts toward a cap on restarts.
     pub fn is_chosen(self) -> bool {
         matches!(self, Self::Rebalanced | Self::MadeRoom)
@@ -52,9 +57,13 @@ struct TopologyReasons {
 }
 
 impl Reasons {
-    /// Notes why a running worker cannot stay as it is. The first reason stands.
+    /// Notes why a running worker cannot stay as it is. The first reason stands, unless a later
+    /// one is the first to be urgent.
     pub fn note_worker(&mut self, topology: &str, node: &str, port: u16, reason: Reason) {
-        self.of(topology).by_slot.entry((node.to_owned(), port)).or_insert(reason);
+        let noted = self.of(topology).by_slot.entry((node.to_owned(), port)).or_insert(reason);
+        if reason.is_urgent() && !noted.is_urgent() {
+            *noted = reason;
+        }
     }
 
     /// Notes why the topology's other running workers change. The last reason stands.

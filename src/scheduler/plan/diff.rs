@@ -235,12 +235,10 @@ impl Joiner {
 fn fate(cluster: &Cluster, worker: &Worker, noted: Reason) -> (Reason, Option<NodeId>) {
     let live =
         cluster.node_id(&worker.node).filter(|&id| cluster.node(id).state != NodeState::Dead);
-    match (noted, live) {
-        (Reason::Removed | Reason::NodeLost | Reason::NodeShrunk | Reason::RuleBroken, _) => {
-            (noted, None)
-        }
-        (_, None) => (Reason::NodeLost, None),
-        (_, Some(id)) if cluster.node(id).machine.ports.contains(&worker.port) => (noted, live),
+    match live {
+        _ if noted.is_urgent() => (noted, None),
+        None => (Reason::NodeLost, None),
+        Some(id) if cluster.node(id).machine.ports.contains(&worker.port) => (noted, live),
         _ => (Reason::NodeShrunk, None),
     }
 }

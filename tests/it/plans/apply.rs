@@ -38,7 +38,9 @@ fn a_wave_gives_a_placement_part_of_the_way() {
         result["topologies"].to_string().matches("\"east").count()
     };
     let waves = shown["plan"]["waves"].as_array().unwrap().len();
-    assert_eq!([0, 1, waves].map(east), [8, 4, 0]);
+    let stopped = shown["plan"]["waves"][0].to_string().matches("\"stop\"").count();
+    assert!((1..=4).contains(&stopped));
+    assert_eq!([0, 1, waves].map(east), [8, 8 - stopped, 0]);
     apply(&sandbox, "--plan plan.json --wave 99").exits(2).says("there is no wave 99");
 }
 

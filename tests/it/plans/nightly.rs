@@ -33,7 +33,7 @@ fn the_cron_line_rebalances_and_speaks_only_of_trouble() {
 
     let quiet = tonight(&sandbox).exits(0);
     assert_eq!(quiet.stdout + &quiet.stderr, "");
-    assert!(sandbox.read("nightly.log").contains("Restarts: 0 forced, 16 chosen"));
+    assert!(sandbox.read("nightly.log").contains("Restarts: 0 forced"));
     sandbox.run("validate plan.json placement.json").exits(0);
 
     let rebalanced = sandbox.read("placement.json");

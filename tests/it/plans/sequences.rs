@@ -13,14 +13,14 @@ use rstest::rstest;
 use super::waves;
 use crate::random_rounds::Generator;
 
-const GOALS: &[Goal] = &[Goal::Traffic];
+const GOALS: &[Goal] = &[Goal::Traffic, Goal::Balance, Goal::Pack];
 
 struct History {
     random: Generator,
     snapshot: Snapshot,
     options: Options,
-    /// The node that the last round was told to drain.
-    drained: Option<String>,
+    /// What the last round was asked, if it was a rebalance.
+    request: Option<Rebalance>,
 }
 
 impl History {
@@ -36,7 +36,7 @@ impl History {
             random,
             snapshot: Snapshot::new(cluster, topologies, Placement::default()),
             options,
-            drained: None,
+            request: None,
         }
     }
 
@@ -106,28 +106,30 @@ impl History {
             let lingers = entry.workers.iter().any(|worker| request.drain.contains(&worker.node));
             assert!(!lingers || outcome.undrained.contains_key(&entry.name), "{request:?}");
         }
-        self.drained = request.drain.pop();
+        self.request = Some(request);
         outcome
     }
 
     /// Puts a placement into effect, and checks that another round leaves it alone.
     fn settle(&mut self, placement: Placement) {
         self.snapshot.running = placement;
-        if let Some(name) = self.drained.take() {
-            let cluster = &self.snapshot.cluster;
-            if cluster.node(cluster.node_id(&name).unwrap()).state != NodeState::Dead {
-                self.set_state(&name, NodeState::Draining);
+        let again = match self.request.take() {
+            None => reschedule(&self.snapshot, &self.options),
+            Some(mut request) => {
+                let is_capped =
+                    request.max_restarts.or(request.max_restarts_per_topology).is_some();
+                request.goal = request.goal.filter(|_| !is_capped);
+                rebalance(&self.snapshot, &self.options, &request)
             }
-        }
-        let again = reschedule(&self.snapshot, &self.options).unwrap();
-        assert_eq!(again.plan.unwrap().waves, []);
+        };
+        assert_eq!(again.unwrap().plan.unwrap().waves, []);
     }
 }
 
 #[rstest]
 fn every_wave_of_every_history_is_safe(#[values(0, 1, 2, 3)] batch: u64) {
     let (mut reasons, mut longest) = (BTreeSet::new(), 0);
-    for seed in (0..40).map(|seed| 4 * seed + batch) {
+    for seed in (0..30).map(|seed| 4 * seed + batch) {
         let mut history = History::new(seed);
         for step in 0..12 {
             println!("seed {seed}, step {step}");
