@@ -42,13 +42,20 @@ fn read_spec(file: &mut Table<'_, '_>, default_name: String) -> ClusterSpec {
         table.becomes(Part::Owner(owners.len()));
         owners.push(read_owner(table));
     });
-    ClusterSpec { name, scheduling: scheduling.unwrap_or_default(), racks: racks.racks, owners }
+    ClusterSpec {
+        name,
+        scheduling: scheduling.unwrap_or_default(),
+        racks: racks.racks,
+        owners,
+        cells: Vec::new(),
+    }
 }
 
 fn read_scheduling(table: &mut Table<'_, '_>) -> Scheduling {
     Scheduling {
         min_worker_cpu: table.get("min_worker_cpu", Value::amount).unwrap_or_default(),
         strategy: read_strategy(table),
+        ..Scheduling::default()
     }
 }
 

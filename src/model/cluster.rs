@@ -4,7 +4,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::check::check_cluster;
-use super::{Domain, Invalid, Node, Owner, Scheduling};
+use super::{Cell, DEFAULT_NAME, Domain, Invalid, Node, Owner, Scheduling};
 
 /// Where nodes of unknown rack are shown. It is not a real rack, so rack rules avoid it.
 pub const DEFAULT_RACK: &str = "default-rack";
@@ -17,12 +17,14 @@ pub struct RackSpec {
     pub name: String,
     /// Its nodes; it may have none.
     pub nodes: Vec<Node>,
+    /// Its cell; `default` if unset. A cell that is not listed has the default settings.
+    pub cell: Option<String>,
 }
 
 impl RackSpec {
     /// A rack with these nodes.
     pub fn new(name: impl Into<String>, nodes: Vec<Node>) -> Self {
-        Self { name: name.into(), nodes }
+        Self { name: name.into(), nodes, cell: None }
     }
 }
 
@@ -38,6 +40,8 @@ pub struct ClusterSpec {
     pub racks: Vec<RackSpec>,
     /// The owners that differ from the default.
     pub owners: Vec<Owner>,
+    /// The cells that differ from the default.
+    pub cells: Vec<Cell>,
 }
 
 impl ClusterSpec {
@@ -80,6 +84,7 @@ impl RackId {
 pub struct Rack {
     name: String,
     nodes: Range<usize>,
+    cell: usize,
 }
 
 impl Rack {
@@ -91,6 +96,11 @@ impl Rack {
     /// Its nodes, in the order written.
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = NodeId> + Clone + use<> {
         self.nodes.clone().map(NodeId::at)
+    }
+
+    /// An index into [`Cluster::cells`].
+    pub(crate) fn cell(&self) -> usize {
+        self.cell
     }
 
     /// False for [`DEFAULT_RACK`].
@@ -105,6 +115,7 @@ pub struct Cluster {
     name: String,
     scheduling: Scheduling,
     owners: Vec<Owner>,
+    cells: Vec<Cell>,
     racks: Vec<Rack>,
     nodes: Vec<Node>,
     rack_of: Vec<RackId>,
@@ -116,12 +127,34 @@ impl Cluster {
     /// Checks a spec, and refuses it with every mistake that it holds.
     pub fn new(spec: ClusterSpec) -> Result<Self, Invalid> {
         check_cluster(&spec)?;
+        Ok(Self::assemble(spec))
+    }
+
+    /// One cell's racks as a cluster of their own.
+    pub(crate) fn only_cell(&self, cell: usize) -> Self {
+        let racks = self.racks.iter().filter(|rack| rack.cell == cell);
+        Self::assemble(ClusterSpec { cells: vec![self.cells[cell].clone()], ..self.spec_of(racks) })
+    }
+
+    fn assemble(spec: ClusterSpec) -> Self {
+        let mut cells = spec.cells;
+        let mut cell_ids: FxHashMap<String, usize> =
+            cells.iter().enumerate().map(|(index, cell)| (cell.name.clone(), index)).collect();
         let (mut racks, mut nodes, mut rack_of) = (Vec::new(), Vec::new(), Vec::new());
         for rack in spec.racks {
             let first = nodes.len();
             nodes.extend(rack.nodes);
             rack_of.resize(nodes.len(), RackId::at(racks.len()));
-            racks.push(Rack { name: rack.name, nodes: first..nodes.len() });
+            let cell = *cell_ids
+                .entry(rack.cell.unwrap_or_else(|| DEFAULT_NAME.to_owned()))
+                .or_insert_with_key(|name| {
+                    cells.push(Cell::new(name));
+                    cells.len() - 1
+                });
+            racks.push(Rack { name: rack.name, nodes: first..nodes.len(), cell });
+        }
+        if cells.is_empty() {
+            cells.push(Cell::new(DEFAULT_NAME));
         }
         let node_ids = nodes
             .iter()
@@ -132,18 +165,31 @@ impl Cluster {
             nodes.iter().flat_map(|node| node.machine.capacity.custom.keys()).collect();
         let custom_resources = custom.into_iter().cloned().collect();
         let ClusterSpec { name, scheduling, owners, .. } = spec;
-        Ok(Self { name, scheduling, owners, racks, nodes, rack_of, node_ids, custom_resources })
+        Self { name, scheduling, owners, cells, racks, nodes, rack_of, node_ids, custom_resources }
     }
 
     /// A spec that gives this cluster again, to be edited.
     pub fn to_spec(&self) -> ClusterSpec {
-        let rack = |rack: &Rack| RackSpec::new(&rack.name, self.nodes[rack.nodes.clone()].to_vec());
+        self.spec_of(self.racks.iter())
+    }
+
+    fn spec_of<'r>(&self, racks: impl Iterator<Item = &'r Rack>) -> ClusterSpec {
+        let rack = |rack: &Rack| RackSpec {
+            cell: Some(self.cells[rack.cell].name.clone()).filter(|cell| cell != DEFAULT_NAME),
+            ..RackSpec::new(&rack.name, self.nodes[rack.nodes.clone()].to_vec())
+        };
         ClusterSpec {
             name: self.name.clone(),
             scheduling: self.scheduling.clone(),
-            racks: self.racks.iter().map(rack).collect(),
+            racks: racks.map(rack).collect(),
             owners: self.owners.clone(),
+            cells: self.cells.clone(),
         }
+    }
+
+    /// Its cells, listed or only named by a rack. There is at least one.
+    pub fn cells(&self) -> &[Cell] {
+        &self.cells
     }
 
     /// Its name.

@@ -15,7 +15,9 @@ mod placement;
 mod policy;
 mod resources;
 mod rules;
+mod sharing;
 mod spelling;
+mod state;
 mod topology;
 
 pub use amount::Amount;
@@ -29,5 +31,10 @@ pub use placement::{Placement, Status, TopologyPlacement, Worker};
 pub use policy::{ExecutorOrder, Owner, RackOrder, Scheduling, StrategyChoice, StrategyName};
 pub use resources::Resources;
 pub use rules::{Domain, NodeFilter, Rules, Spread};
+pub(crate) use sharing::{CPU, DEFAULT_NAME, MEMORY};
+pub use sharing::{
+    Cell, FairOrder, Fairness, Limits, Preemption, PriorityClass, QueuePolicy, Rate, Tier,
+};
 pub(crate) use spelling::Speller;
+pub use state::{History, State, Time, Tokens, Vitals};
 pub use topology::{ACKER, Ackers, ComponentId, Topology, TopologySpec};

@@ -1,4 +1,10 @@
-use super::{Amount, Resources, keywords};
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use super::{
+    Amount, DEFAULT_NAME, Fairness, Limits, Preemption, PriorityClass, QueuePolicy, Rate,
+    Resources, keywords,
+};
 
 /// Cluster-wide policy.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -8,7 +14,37 @@ pub struct Scheduling {
     pub min_worker_cpu: Amount,
     /// How to place topologies for which neither their file nor the run says.
     pub strategy: StrategyChoice,
+    /// How shares are measured.
+    pub fairness: Fairness,
+    /// When running topologies give way.
+    pub preemption: Preemption,
+    /// The priority classes. With none, there is one preemptible class, `default`.
+    pub classes: Vec<PriorityClass>,
+    /// The class of topologies that name none; `default` if unset. It must be defined.
+    pub default_class: Option<String>,
+    /// Bounds on what starts.
+    pub limits: Limits,
+    /// How topologies wait.
+    pub queue: QueuePolicy,
 }
+
+impl Scheduling {
+    /// The class of that name, or the default class for no name.
+    pub(crate) fn class(&self, name: Option<&str>) -> Option<&PriorityClass> {
+        let name = name.or(self.default_class.as_deref()).unwrap_or(DEFAULT_NAME);
+        let implicit =
+            (self.classes.is_empty() && name == DEFAULT_NAME).then_some(&*IMPLICIT_CLASS);
+        self.classes.iter().find(|class| class.name == name).or(implicit)
+    }
+
+    /// For a topology whose class is not defined.
+    pub(crate) fn fallback_class(&self) -> &PriorityClass {
+        self.class(None).unwrap_or(&IMPLICIT_CLASS)
+    }
+}
+
+static IMPLICIT_CLASS: LazyLock<PriorityClass> =
+    LazyLock::new(|| PriorityClass::new(DEFAULT_NAME, 0));
 
 /// A team that submits topologies.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,12 +56,22 @@ pub struct Owner {
     pub weight: f64,
     /// What it gets before anyone gets more than theirs.
     pub guarantee: Resources,
+    /// By resource: the most of a pool that it may hold, in place of `Limits::owner`.
+    pub limit: BTreeMap<String, f64>,
+    /// In place of `Limits::owner_rate`.
+    pub rate: Option<Rate>,
 }
 
 impl Owner {
     /// An owner with weight 1 and no guarantee.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), weight: 1.0, guarantee: Resources::default() }
+        Self {
+            name: name.into(),
+            weight: 1.0,
+            guarantee: Resources::default(),
+            limit: BTreeMap::new(),
+            rate: None,
+        }
     }
 }
 

@@ -30,6 +30,12 @@ pub struct TopologySpec {
     pub owner: String,
     /// Lower is more important.
     pub priority: u32,
+    /// Its priority class; the cluster's default if unset.
+    pub class: Option<String>,
+    /// The only pool that it may run in.
+    pub pool: Option<String>,
+    /// The only cell that it may run in.
+    pub cell: Option<String>,
     /// The most heap that one worker holds.
     pub max_worker_heap_mb: Amount,
     /// How many ackers it runs.
@@ -57,6 +63,9 @@ impl TopologySpec {
             name: name.into(),
             owner: "default".to_owned(),
             priority: 29,
+            class: None,
+            pool: None,
+            cell: None,
             max_worker_heap_mb: Amount::whole(768),
             ackers: Ackers::default(),
             acker: Request::default(),

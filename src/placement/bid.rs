@@ -50,6 +50,11 @@ impl<'a> Bid<'a> {
         Ok(self.entrant.finish(draft))
     }
 
+    /// A refusal that costs nothing, for a bid that a greedy attempt has failed.
+    pub fn glance(&self, room: &Room) -> Refusal {
+        Refusal::at_a_glance(self.shape(), &self.demand(room), room.free_in_all())
+    }
+
     /// Books a draft in place of the running workers.
     pub fn take(&self, room: &mut Room, draft: &Draft) {
         room.replace(self.shape(), self.running, draft);

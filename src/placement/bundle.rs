@@ -21,14 +21,14 @@ impl Bundle {
         Self { cpu, memory, slots, custom: SmallVec::new() }
     }
 
+    /// Without slots, and without what no node offers.
+    pub fn of(resources: &Resources, cluster: &Cluster) -> Self {
+        let custom = cluster.custom_resources().iter().map(|name| resources.custom(name)).collect();
+        Self { cpu: resources.cpu, memory: resources.memory_mb, slots: 0, custom }
+    }
+
     pub fn offered_by(machine: &Machine, cluster: &Cluster) -> Self {
-        let capacity = &machine.capacity;
-        Self {
-            cpu: capacity.cpu,
-            memory: capacity.memory_mb,
-            slots: machine.ports.len() as i64,
-            custom: cluster.custom_resources().iter().map(|name| capacity.custom(name)).collect(),
-        }
+        Self { slots: machine.ports.len() as i64, ..Self::of(&machine.capacity, cluster) }
     }
 
     pub fn custom(&self, column: usize) -> Amount {

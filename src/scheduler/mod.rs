@@ -1,18 +1,26 @@
 //! What runs, and what changes: a function from a snapshot to a placement.
 
 mod admit;
+mod cells;
+mod gather;
+mod hold;
 mod mend;
 mod options;
 mod outcome;
 mod plan;
+mod preempt;
 #[cfg(feature = "cli")]
 pub(crate) mod questions;
 mod reason;
 mod rebalance;
+mod report;
 mod round;
+mod run;
 mod snapshot;
+mod tenancy;
 mod triage;
 
+pub use hold::Hold;
 pub use options::Options;
 pub use outcome::{Outcome, ScheduleError};
 #[cfg(feature = "cli")]
@@ -23,5 +31,6 @@ pub use plan::{
 };
 pub use reason::Reason;
 pub use rebalance::{Goal, MakeRoom, Rebalance, WorkerMove, rebalance};
-pub use round::{reschedule, schedule};
+pub use report::{Claim, Eviction, OwnerReport, RoundReport, TopologyReport};
+pub use run::{reschedule, schedule};
 pub use snapshot::Snapshot;

@@ -16,18 +16,24 @@ pub struct Options {
     pub seed: u64,
     /// The share of a topology's executors that a plan may have down at once.
     pub max_down: f64,
+    /// Asked between cells. Once it says yes, the remaining cells wait for the next round.
+    pub out_of_time: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
     /// Told, now and then, the share of the search that is done.
     pub progress: Option<Arc<dyn Fn(f64) + Send + Sync>>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        let (strategy, effort, seed, progress) = Default::default();
-        Self { strategy, effort, seed, max_down: 0.25, progress }
+        let (strategy, effort, seed, out_of_time, progress) = Default::default();
+        Self { strategy, effort, seed, max_down: 0.25, out_of_time, progress }
     }
 }
 
 impl Options {
+    pub(crate) fn is_out_of_time(&self) -> bool {
+        self.out_of_time.as_ref().is_some_and(|ask| ask())
+    }
+
     pub(crate) fn report(&self, done: f64) {
         if let Some(progress) = &self.progress {
             progress(done);
@@ -37,7 +43,7 @@ impl Options {
 
 impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { strategy, effort, seed, max_down, progress: _ } = self;
+        let Self { strategy, effort, seed, max_down, out_of_time: _, progress: _ } = self;
         f.debug_struct("Options")
             .field("strategy", strategy)
             .field("effort", effort)

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
-use super::Plan;
-use crate::model::Placement;
+use super::{Plan, RoundReport};
+use crate::model::{Placement, State};
 use crate::placement::{LedgerError, Refusal, Violations};
 
 /// What a round decided.
@@ -18,6 +18,10 @@ pub struct Outcome {
     pub undrained: BTreeMap<String, Refusal>,
     /// The way to `placement` from what ran; `None` if the round began with an empty cluster.
     pub plan: Option<Plan>,
+    /// Who started, who was evicted, who waits and why, and each owner's share.
+    pub report: RoundReport,
+    /// The state to give the next round.
+    pub state: State,
 }
 
 /// A round that could not be run. A topology that does not fit is no error.

@@ -27,6 +27,8 @@ keywords! {
         Rebalanced = "rebalanced",
         /// It moves so that a waiting topology fits.
         MadeRoom = "made_room",
+        /// Its topology is evicted for another.
+        Preempted = "preempted",
     }
 }
 
@@ -74,6 +76,16 @@ impl Reasons {
     /// Notes why the topology gets new workers. The first reason stands.
     pub fn note_starts(&mut self, topology: &str, reason: Reason) {
         self.of(topology).starts.get_or_insert(reason);
+    }
+
+    /// Adds another cell's notes.
+    pub fn absorb(&mut self, other: Self) {
+        for (topology, theirs) in other.by_topology {
+            let ours = self.of(&topology);
+            ours.by_slot.extend(theirs.by_slot);
+            ours.restarts = theirs.restarts.or(ours.restarts);
+            ours.starts = ours.starts.or(theirs.starts);
+        }
     }
 
     /// Why a worker that ran is stopped or changed.

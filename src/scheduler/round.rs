@@ -1,44 +1,27 @@
-//! One scheduling round: the working state that its steps change, and how it begins and ends.
+//! One cell's part of a round: the working state that its steps change.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
+use super::cells::Cells;
 use super::reason::Reasons;
-use super::{Options, Outcome, Plan, ScheduleError, Snapshot};
-use crate::model::{Cluster, NodeId, NodeState, Placement, Status, Topology, TopologyPlacement};
+use super::tenancy::{Tenancy, Tenant};
+use super::{Hold, MakeRoom, Options, ScheduleError, Snapshot};
+use crate::model::{NodeState, Topology};
 use crate::placement::{
-    self, Anchor, Bid, Draft, Entrant, Ledger, Placed, Refusal, Room, Shape, TopologyId,
+    Anchor, Bid, Draft, Entrant, Ledger, Placed, Refusal, Room, Shape, TopologyId,
 };
 
-/// Places topologies on an empty cluster. When not all fit, the more important ones run.
-pub fn schedule(
-    cluster: &Arc<Cluster>,
-    topologies: &[Arc<Topology>],
-    options: &Options,
-) -> Result<Outcome, ScheduleError> {
-    let snapshot = Snapshot::new(Arc::clone(cluster), topologies.to_vec(), Placement::default());
-    let mut round = Round::begin(&snapshot, options)?;
-    round.admit();
-    round.conclude()
-}
-
-/// Brings what runs into line with what should, restarting only the workers that it must.
-///
-/// It keeps all that is still valid, replaces what was lost, empties draining nodes, follows
-/// changes to the topologies, and then admits what waits.
-pub fn reschedule(snapshot: &Snapshot, options: &Options) -> Result<Outcome, ScheduleError> {
-    let mut round = Round::begin(snapshot, options)?;
-    round.mend();
-    round.admit();
-    round.offer_room(&super::Rebalance::default());
-    round.conclude_with_plan()
-}
+/// The waiting topologies for which a cell may backtrack and survey its nodes in one round.
+const SEARCHES: u32 = 64;
 
 /// One topology in a round.
 pub(super) struct Member {
     pub id: TopologyId,
+    /// Its index in the snapshot, and among the tenants.
+    pub tenant: usize,
     pub entrant: Entrant,
     /// Its workers as the round has them so far. The room has booked them.
     pub draft: Draft,
@@ -48,6 +31,10 @@ pub(super) struct Member {
     pub was_running: bool,
     /// Why it is not whole.
     pub refusal: Option<Refusal>,
+    /// The limit that keeps it from starting here. It then has no refusal.
+    pub hold: Option<Hold>,
+    /// The round's epoch when `refusal` was found.
+    pub failed_in: Option<u32>,
     /// Why it is still on draining nodes.
     pub undrained: Option<Refusal>,
 }
@@ -78,53 +65,105 @@ impl Member {
 }
 
 pub(super) struct Round<'a> {
-    pub snapshot: &'a Snapshot,
     pub options: &'a Options,
+    pub cell: usize,
     /// What runs and may stay, with its ports and executor numbers. It changes only at the end.
     pub ledger: Ledger,
-    /// What is free beside the members' drafts.
+    /// What is free beside the members' drafts. Its cluster is just this cell.
     pub room: Room,
-    /// Most important first.
+    /// Those that ran, then those that wait; the most important first among each.
     pub members: Vec<Member>,
+    /// By tenant.
+    pub member_of: FxHashMap<usize, usize>,
     pub reasons: Reasons,
     /// See `Outcome::offers`.
-    pub offers: BTreeMap<String, super::MakeRoom>,
+    pub offers: BTreeMap<String, MakeRoom>,
+    /// Grows whenever capacity may have come free.
+    pub epoch: u32,
+    pub searches_left: u32,
+    topologies: &'a [Arc<Topology>],
 }
 
 impl<'a> Round<'a> {
-    /// Starts from the running workers that can stay.
-    pub fn begin(snapshot: &'a Snapshot, options: &'a Options) -> Result<Self, ScheduleError> {
-        Self::begin_draining(snapshot, options, &[])
+    /// Starts from the cell's running workers that can stay. `draining` names nodes.
+    pub fn begin(
+        snapshot: &'a Snapshot,
+        cells: &Cells<'_>,
+        cell: usize,
+        tenancy: &Tenancy<'_>,
+        draining: &[&str],
+        options: &'a Options,
+    ) -> Result<Self, ScheduleError> {
+        let cluster = cells.cluster(cell);
+        let mut ledger = Ledger::new(Arc::clone(&cluster));
+        for node in draining.iter().filter_map(|name| cluster.node_id(name)) {
+            ledger.set_state(node, NodeState::Draining)?;
+        }
+        let (room, topologies) = (ledger.room().clone(), &snapshot.topologies[..]);
+        let (members, member_of, reasons, offers, epoch) = Default::default();
+        let searches_left = SEARCHES;
+        let mut round = Self {
+            options,
+            cell,
+            ledger,
+            room,
+            members,
+            member_of,
+            reasons,
+            offers,
+            epoch,
+            searches_left,
+            topologies,
+        };
+        // One that has lost every worker is offered to each cell in turn.
+        round.enlist(cells, tenancy, |tenant| {
+            tenant.is_incumbent && tenant.cell.is_none_or(|home| home == cell)
+        });
+        round.triage(cells)?;
+        Ok(round)
     }
 
-    /// As `begin`, with these nodes draining too.
-    pub fn begin_draining(
-        snapshot: &'a Snapshot,
-        options: &'a Options,
-        draining: &[NodeId],
-    ) -> Result<Self, ScheduleError> {
-        let mut names: Vec<&str> = snapshot.topologies.iter().map(|t| t.name()).collect();
-        names.sort_unstable();
-        if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
-            return Err(ScheduleError::DuplicateName(pair[0].to_owned()));
-        }
-        let mut ledger = Ledger::new(Arc::clone(&snapshot.cluster));
-        draining.iter().try_for_each(|&node| ledger.set_state(node, NodeState::Draining))?;
-        let room = ledger.room().clone();
-        let strategy = options.strategy.or(snapshot.cluster.scheduling().strategy);
-        let member = |topology: &Arc<Topology>| {
-            let id = ledger.register(Arc::clone(topology));
-            let entrant = Entrant::new(Arc::clone(ledger.shape(id)), strategy, options.effort);
-            let (draft, settled, was_running, refusal, undrained) = Default::default();
-            Member { id, entrant, draft, settled, was_running, refusal, undrained }
+    /// Adds the topologies that do not run, and may run here.
+    pub fn enlist_waiting(&mut self, cells: &Cells<'_>, tenancy: &Tenancy<'_>) {
+        self.enlist(cells, tenancy, |tenant| tenant.cell.is_none());
+    }
+
+    fn enlist(
+        &mut self,
+        cells: &Cells<'_>,
+        tenancy: &Tenancy<'_>,
+        wanted: impl Fn(&Tenant<'_>) -> bool,
+    ) {
+        let is_new = |&index: &usize| {
+            let tenant = &tenancy.tenants[index];
+            tenant.hold.is_none()
+                && wanted(tenant)
+                && cells.may_use(tenant.topology, self.cell)
+                && !self.member_of.contains_key(&index)
         };
-        let mut members: Vec<Member> = snapshot.topologies.iter().map(member).collect();
-        let importance = |member: &Member| member.shape().topology.spec().priority;
-        members.sort_by(|a, b| (importance(a), a.name()).cmp(&(importance(b), b.name())));
-        let (reasons, offers) = Default::default();
-        let mut round = Self { snapshot, options, ledger, room, members, reasons, offers };
-        round.triage()?;
-        Ok(round)
+        let mut tenants: Vec<usize> = (0..tenancy.tenants.len()).filter(is_new).collect();
+        tenants.sort_by_key(|&index| tenancy.tenants[index].rank);
+        let strategy = self.options.strategy.or(self.room.cluster().scheduling().strategy);
+        for tenant in tenants {
+            let id = self.ledger.register(Arc::clone(&self.topologies[tenant]));
+            let entrant =
+                Entrant::new(Arc::clone(self.ledger.shape(id)), strategy, self.options.effort);
+            let (draft, settled, was_running, refusal, hold, failed_in, undrained) =
+                Default::default();
+            self.member_of.insert(tenant, self.members.len());
+            self.members.push(Member {
+                id,
+                tenant,
+                entrant,
+                draft,
+                settled,
+                was_running,
+                refusal,
+                hold,
+                failed_in,
+                undrained,
+            });
+        }
     }
 
     /// Gives a member other workers, which must fit.
@@ -134,48 +173,15 @@ impl<'a> Round<'a> {
         member.draft = draft;
     }
 
-    pub fn conclude_with_plan(mut self) -> Result<Outcome, ScheduleError> {
-        let mut outcome = self.conclude()?;
-        let Self { snapshot, reasons, options, .. } = &self;
-        outcome.plan =
-            Some(Plan::between(snapshot, &mut outcome.placement, reasons, options.max_down));
-        Ok(outcome)
-    }
-
-    /// Commits the drafts, and has the result verified.
-    fn conclude(&mut self) -> Result<Outcome, ScheduleError> {
-        let drafts: Vec<_> = self.members.iter().map(|member| (member.id, &member.draft)).collect();
-        self.ledger.commit(&drafts)?;
-        let mut members: Vec<&Member> = self.members.iter().collect();
-        members.sort_by_key(|member| member.id);
-        let entry = |member: &&Member| {
-            let status = match (member.draft.workers().is_empty(), &member.refusal) {
-                (true, _) => Status::Unplaced,
-                (false, Some(_)) => Status::Degraded,
-                (false, None) => Status::Placed,
-            };
-            let entry =
-                TopologyPlacement::new(member.name(), status, self.ledger.workers_of(member.id));
-            let reason = |refusal: &Refusal| match self.offers.get(member.name()) {
-                Some(offer) => format!("{refusal} {offer}"),
-                None => refusal.to_string(),
-            };
-            TopologyPlacement { reason: member.refusal.as_ref().map(reason), ..entry }
+    /// Hands out ports and executor numbers for the drafts that differ from the ledger.
+    pub fn commit(&mut self) -> Result<(), ScheduleError> {
+        let differs = |member: &&Member| {
+            let settled = member.settled.workers();
+            self.ledger.worker_count(member.id) != settled.len()
+                || member.draft.workers() != settled
         };
-        let placement = Placement::new(members.par_iter().map(entry).collect());
-        placement::verify(&self.snapshot.cluster, &self.snapshot.topologies, &placement)?;
-        let by_name = |refusal: fn(&Member) -> &Option<Refusal>| -> BTreeMap<String, Refusal> {
-            members
-                .iter()
-                .filter_map(|m| Some((m.name().to_owned(), refusal(m).clone()?)))
-                .collect()
-        };
-        Ok(Outcome {
-            placement,
-            offers: self.offers.clone(),
-            refusals: by_name(|m| &m.refusal),
-            undrained: by_name(|m| &m.undrained),
-            plan: None,
-        })
+        let drafts: Vec<_> =
+            self.members.iter().filter(differs).map(|m| (m.id, &m.draft)).collect();
+        Ok(self.ledger.commit(&drafts)?)
     }
 }

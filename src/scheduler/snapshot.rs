@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::model::{Cluster, Placement, Topology};
+use crate::model::{Cluster, Placement, State, Topology};
 
 /// Everything that a change starts from.
 #[derive(Clone, Debug)]
@@ -12,11 +12,13 @@ pub struct Snapshot {
     pub topologies: Vec<Arc<Topology>>,
     /// What runs now. It may name nodes, topologies and executors that no longer exist.
     pub running: Placement,
+    /// What is known of time and of the past.
+    pub state: State,
 }
 
 impl Snapshot {
-    /// A snapshot of these three.
+    /// A snapshot of these three, with no past.
     pub fn new(cluster: Arc<Cluster>, topologies: Vec<Arc<Topology>>, running: Placement) -> Self {
-        Self { cluster, topologies, running }
+        Self { cluster, topologies, running, state: State::default() }
     }
 }

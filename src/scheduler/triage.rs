@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::cells::Cells;
 use super::round::Round;
 use super::{Reason, ScheduleError};
 use crate::model::{NodeId, NodeState, Worker};
@@ -20,16 +21,11 @@ struct Survivor {
 
 impl Round<'_> {
     /// Books the workers that can stay, and notes why each of the others cannot.
-    pub(super) fn triage(&mut self) -> Result<(), ScheduleError> {
-        let members = self.members.iter().enumerate();
-        let index_of: FxHashMap<String, usize> =
-            members.map(|(at, m)| (m.name().to_owned(), at)).collect();
-        let mut survivors: Vec<Vec<Survivor>> = self.members.iter().map(|_| Vec::new()).collect();
-        for entry in &self.snapshot.running.topologies {
-            match index_of.get(&entry.name) {
-                Some(&index) => survivors[index] = self.adopt(index, &entry.workers)?,
-                None => self.reasons.note_restarts(&entry.name, Reason::Removed),
-            }
+    pub(super) fn triage(&mut self, cells: &Cells<'_>) -> Result<(), ScheduleError> {
+        let mut survivors = Vec::with_capacity(self.members.len());
+        for index in 0..self.members.len() {
+            let running = cells.running(self.members[index].tenant);
+            survivors.push(self.adopt(index, running.map_or(&[], |entry| &entry.workers))?);
         }
         for (index, survivors) in survivors.iter().enumerate() {
             self.replace(index, draft_of(survivors.iter()));
@@ -158,7 +154,7 @@ impl Round<'_> {
     }
 
     pub(super) fn note(&mut self, index: usize, slot: Slot, reason: Reason) {
-        let node = &self.snapshot.cluster.node(slot.node).name;
+        let node = &self.room.cluster().node(slot.node).name;
         self.reasons.note_worker(self.members[index].name(), node, slot.port, reason);
     }
 }

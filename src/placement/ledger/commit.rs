@@ -42,6 +42,10 @@ impl Ledger {
         workers.collect()
     }
 
+    pub(crate) fn worker_count(&self, topology: TopologyId) -> usize {
+        self.books[topology.index()].nodes().map(|(_, workers)| workers.len()).sum()
+    }
+
     pub(crate) fn ackers_in(&self, topology: TopologyId, slot: Slot) -> u32 {
         let book = &self.books[topology.index()];
         let is_acker = |executor: &&Executor| executor.component.index() == book.shape.acker();

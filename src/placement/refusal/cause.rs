@@ -11,13 +11,47 @@ use crate::placement::shape::Shape;
 use crate::placement::shortfall::{Column, Shortfall};
 use crate::placement::sketch::Sketch;
 
-pub(super) const CPU: &str = "cpu";
-pub(super) const MEMORY: &str = "memory_mb";
+pub(super) use crate::model::{CPU, MEMORY};
 
 /// The most components that a cause names.
 const MOST_COMPONENTS: usize = 5;
 
 impl Refusal {
+    /// A refusal from the totals alone, which names no nodes.
+    pub(crate) fn at_a_glance(shape: &Shape, need: &Bundle, free: &Bundle) -> Self {
+        let mut columns = [Column::Cpu, Column::Memory]
+            .into_iter()
+            .chain((0..shape.custom_names.len()).map(Column::Custom));
+        let short = columns.find(|column| column.of(need) > column.of(free));
+        let weight = |&part: &usize| {
+            short.unwrap_or(Column::Cpu).of(&shape.one_executor(part)) * shape.parts[part].count
+        };
+        let part = (0..shape.parts.len()).max_by_key(weight).unwrap_or(0);
+        let component = part_name(shape, part);
+        let (verdict, cause) = match short {
+            Some(column) => {
+                let (resource, needed, free) =
+                    (column_name(shape, column), column.of(need), column.of(free));
+                (
+                    Verdict::NoRoomNow,
+                    Cause::Total {
+                        resource,
+                        needed,
+                        free,
+                        component,
+                        selected: false,
+                        min_worker_cpu: None,
+                    },
+                )
+            }
+            None => (
+                Verdict::GaveUp,
+                Cause::Combination { component, left_over: shape.parts[part].count },
+            ),
+        };
+        Self { verdict, cause: Box::new(cause), within: None, nodes: Vec::new(), other_nodes: 0 }
+    }
+
     /// The refusal for a shortfall that was found in this sketch.
     pub(crate) fn counted(mut sketch: Sketch<'_>, scope: &Scope<'_>, found: &Shortfall) -> Self {
         let (cause, survey) = match *found {

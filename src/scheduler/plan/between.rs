@@ -29,7 +29,7 @@ impl Plan {
         reasons: &Reasons,
         max_down: f64,
     ) -> Self {
-        let Snapshot { cluster, topologies, running } = snapshot;
+        let Snapshot { cluster, topologies, running, .. } = snapshot;
         let ((fingerprint, before), (waves, mut changes, after)) = rayon::join(
             || (Fingerprint::of(snapshot), score(cluster, topologies, running)),
             || {
@@ -65,7 +65,7 @@ fn lay_out(
     reasons: &Reasons,
     max_down: f64,
 ) -> (Vec<Wave>, Vec<TopologyChange>) {
-    let Snapshot { cluster, topologies, running } = snapshot;
+    let Snapshot { cluster, topologies, running, .. } = snapshot;
     let names = target.topologies.iter().map(|entry| &*entry.name);
     debug_assert!(names.eq(topologies.iter().map(|topology| topology.name())));
     let by_name: FxHashMap<&str, &[Worker]> =

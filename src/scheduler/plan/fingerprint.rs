@@ -167,11 +167,11 @@ impl Encoder {
 
     fn cluster(&mut self, cluster: &Cluster) {
         self.text(cluster.name());
-        let Scheduling { min_worker_cpu, strategy } = cluster.scheduling();
+        let Scheduling { min_worker_cpu, strategy, .. } = cluster.scheduling();
         self.amount(*min_worker_cpu);
         self.strategy(*strategy);
         let owners = cluster.owners().iter().filter(|owner| **owner != Owner::new(&owner.name));
-        self.bag(owners, |out, Owner { name, weight, guarantee }| {
+        self.bag(owners, |out, Owner { name, weight, guarantee, .. }| {
             out.text(name);
             out.float(*weight);
             out.resources(guarantee);
@@ -212,6 +212,7 @@ impl Encoder {
             shared_memory,
             rules,
             strategy,
+            ..
         } = topology.spec();
         self.text(name);
         self.text(owner);

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{QuestionError, Situation};
-use crate::model::NodeId;
+use crate::model::{NodeId, Topology};
 use crate::placement::{Bid, Bundle, Draft, Effort, Entrant, Refusal, Room, Shape, Style};
+use crate::scheduler::cells::Cells;
 use crate::scheduler::round::Round;
+use crate::scheduler::tenancy::Tenancy;
 
 /// The nodes and executors that all the searches for one answer may look at.
 const WORK: usize = 20_000_000;
@@ -26,12 +28,26 @@ pub(crate) struct Copies {
 }
 
 impl Situation {
-    /// Places copies one after another. Each layout that is found is repeated for as long as it
-    /// fits, so the searches number about as many as the nodes, however many the copies.
+    /// Adds up the copies that each cell open to the topology has room for.
     pub fn copies(&self, name: &str) -> Result<Copies, QuestionError> {
         let (_, topology) = self.topology(name)?;
-        let cluster = &self.snapshot.cluster;
-        let mut room = Round::begin(&self.snapshot, &self.options)?.room;
+        let cells = Cells::new(&self.snapshot);
+        let tenancy = Tenancy::new(&self.snapshot, &cells, self.options.seed);
+        let mut all = Copies { topology: name.to_owned(), fit: 0, at_most: 0, next: None };
+        for cell in
+            cells.in_visiting_order().into_iter().filter(|&cell| cells.may_use(topology, cell))
+        {
+            let round = Round::begin(&self.snapshot, &cells, cell, &tenancy, &[], &self.options)?;
+            let here = self.copies_in(topology, round.room);
+            all = Copies { fit: all.fit + here.fit, at_most: all.at_most + here.at_most, ..here };
+        }
+        Ok(all)
+    }
+
+    /// Places copies one after another. Each layout that is found is repeated for as long as it
+    /// fits, so the searches number about as many as the nodes, however many the copies.
+    fn copies_in(&self, topology: &Arc<Topology>, mut room: Room) -> Copies {
+        let cluster = &Arc::clone(room.cluster());
         let shape = Arc::new(Shape::new(Arc::clone(topology), cluster));
         let strategy = self.options.strategy.or(cluster.scheduling().strategy);
         let entrant = Entrant::new(Arc::clone(&shape), strategy, Effort::Fast);
@@ -49,7 +65,7 @@ impl Situation {
                 }
             }
         }
-        Ok(Copies { topology: name.to_owned(), fit, at_most: by_totals.max(fit), next })
+        Copies { topology: topology.name().to_owned(), fit, at_most: by_totals.max(fit), next }
     }
 }
 

@@ -47,7 +47,11 @@ impl Budget {
     /// How many more of a member's workers may restart.
     pub fn left_for(&self, index: usize) -> u32 {
         let own = self.caps[index].map_or(0, |cap| cap.saturating_sub(self.spent[index]));
-        own.min(self.total.map_or(u32::MAX, |total| total.saturating_sub(self.spent_in_all)))
+        own.min(self.left_in_all().unwrap_or(u32::MAX))
+    }
+
+    pub fn left_in_all(&self) -> Option<u32> {
+        self.total.map(|total| total.saturating_sub(self.spent_in_all))
     }
 
     /// The network cost that restarting some of a topology's workers must save.
@@ -106,7 +110,7 @@ impl Budget {
     pub fn allowance(&self) -> Allowance {
         let left = |(cap, &spent): (&Option<u32>, &u32)| cap.map(|cap| cap.saturating_sub(spent));
         Allowance {
-            total: self.total.map_or(u32::MAX, |total| total.saturating_sub(self.spent_in_all)),
+            total: self.left_in_all().unwrap_or(u32::MAX),
             by_member: self.caps.iter().zip(&self.spent).map(left).collect(),
         }
     }

@@ -11,6 +11,8 @@ mod traffic;
 use std::collections::BTreeSet;
 
 use super::round::Round;
+use super::run::run_with_plan;
+use super::tenancy::Tenancy;
 use super::{Options, Outcome, Reason, ScheduleError, Snapshot};
 use crate::model::{NodeId, NodeState, keywords};
 use budget::Budget;
@@ -77,19 +79,19 @@ pub fn rebalance(
     if let Some(name) = request.pinned.iter().find(|name| !is_known(name)) {
         return Err(ScheduleError::UnknownTopology(name.clone()));
     }
-    let mut round = Round::begin_draining(snapshot, options, &drained_nodes(snapshot, request)?)?;
-    round.mend();
-    round.admit();
-    if let Some(goal) = request.goal {
-        let mut budget = Budget::new(&round, request);
-        // Each pass depends on the state alone, so the last one, which finds nothing, is also
-        // the first of a second run.
-        while round.pursue(goal, &mut budget) {
-            round.use_freed_room(&mut budget);
+    let mut request = request.clone();
+    run_with_plan(snapshot, options, &drained_nodes(snapshot, &request)?, |round, tenancy| {
+        if let Some(goal) = request.goal {
+            let mut budget = Budget::new(round, &request);
+            // Each pass depends on the state alone, so the last one, which finds nothing, is also
+            // the first of a second run.
+            while round.pursue(goal, &mut budget) {
+                round.use_freed_room(&mut budget, tenancy);
+            }
+            request.max_restarts = budget.left_in_all();
         }
-    }
-    round.offer_room(request);
-    round.conclude_with_plan()
+        round.offer_room(&request);
+    })
 }
 
 impl Round<'_> {
@@ -119,15 +121,18 @@ impl Round<'_> {
     }
 
     /// Tries again whatever was refused before workers moved.
-    fn use_freed_room(&mut self, budget: &mut Budget) {
+    fn use_freed_room(&mut self, budget: &mut Budget, tenancy: &mut Tenancy<'_>) {
         self.repair();
         self.drain();
-        self.admit();
+        self.admit(tenancy, true);
         budget.recount(self);
     }
 }
 
-fn drained_nodes(snapshot: &Snapshot, request: &Rebalance) -> Result<Vec<NodeId>, ScheduleError> {
+fn drained_nodes<'s>(
+    snapshot: &'s Snapshot,
+    request: &Rebalance,
+) -> Result<Vec<&'s str>, ScheduleError> {
     let cluster = &snapshot.cluster;
     let mut nodes = Vec::new();
     for name in &request.drain {
@@ -135,5 +140,5 @@ fn drained_nodes(snapshot: &Snapshot, request: &Rebalance) -> Result<Vec<NodeId>
         nodes.extend(named.ok_or_else(|| ScheduleError::UnknownPlace(name.clone()))?);
     }
     nodes.retain(|&node| cluster.node(node).state != NodeState::Dead);
-    Ok(nodes)
+    Ok(nodes.into_iter().map(|node| cluster.node(node).name.as_str()).collect())
 }

@@ -83,7 +83,7 @@ fn apply(call: Call, ledger: &mut Ledger, seats: &mut Seats) -> Result<(), Ledge
         Call::SetState(node, state) => ledger.set_state(node, state)?,
         Call::Commit(id, draft) => {
             ledger.commit(&[(id, &draft)])?;
-            assert_eq!(sorted_counts(&draft_of(&ledger, id)), sorted_counts(&draft));
+            assert_eq!(sorted_counts(&draft_of(ledger, id)), sorted_counts(&draft));
             seats.retain(|(holder, _), _| *holder != id);
             seats.extend(seats_of(ledger, id));
             let settled = snapshot(ledger);

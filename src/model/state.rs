@@ -1,0 +1,96 @@
+//! What a round knows of time and of the past. All of it is optional.
+
+use std::collections::BTreeMap;
+use std::ops::Add;
+use std::time::Duration;
+
+/// A moment, to the millisecond. The engine reads no clock: it is told the time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Time(i64);
+
+impl Time {
+    /// Milliseconds since the Unix epoch, or since the start of a simulation.
+    pub const fn from_millis(millis: i64) -> Self {
+        Self(millis)
+    }
+
+    /// See [`Time::from_millis`].
+    pub const fn as_millis(self) -> i64 {
+        self.0
+    }
+
+    /// How long after `earlier` this is; nothing if it is not after it.
+    pub fn since(self, earlier: Self) -> Duration {
+        Duration::from_millis(u64::try_from(self.0.saturating_sub(earlier.0)).unwrap_or(0))
+    }
+}
+
+impl Add<Duration> for Time {
+    type Output = Self;
+    fn add(self, duration: Duration) -> Self {
+        Self(self.0.saturating_add(i64::try_from(duration.as_millis()).unwrap_or(i64::MAX)))
+    }
+}
+
+/// What is carried from round to round besides the placement. Each round returns the next state.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct State {
+    /// The time of the round.
+    pub now: Time,
+    /// By topology name.
+    pub topologies: BTreeMap<String, History>,
+    /// By node name. A node that is not listed is healthy and unmeasured.
+    pub nodes: BTreeMap<String, Vitals>,
+    /// By cell name. Only the heartbeat and the unacknowledged assignments count.
+    pub cells: BTreeMap<String, Vitals>,
+    /// The last cell that a round finished; the next round starts after it.
+    pub last_cell: Option<String>,
+    /// The overall rate limit's bucket; full if unset.
+    pub tokens: Option<Tokens>,
+    /// Each owner's bucket; full if absent.
+    pub owner_tokens: BTreeMap<String, Tokens>,
+}
+
+/// What has happened to a topology.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct History {
+    /// It keeps this through evictions and failures. If unset, the first round sets it.
+    pub submitted_at: Option<Time>,
+    /// The rounds, since it last ran, in which later topologies started ahead of it.
+    pub overtaken: u32,
+    /// Its failed launches and crashes.
+    pub failures: u32,
+    /// A cancelled topology is never placed.
+    pub cancelled: bool,
+    /// The topology that evicted it, while it waits.
+    pub preempted_by: Option<String>,
+}
+
+/// What is known of a node or a cell.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Vitals {
+    /// Its last heartbeat. With none, it is not expected to send any.
+    pub heartbeat_at: Option<Time>,
+    /// The assignments that it has not acknowledged.
+    pub unacknowledged: u32,
+}
+
+/// What a rate limit's bucket held at some time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Tokens {
+    /// The tokens left.
+    pub left: f64,
+    /// When that was.
+    pub at: Time,
+}
+
+impl Tokens {
+    /// `left` tokens at a time.
+    pub fn new(left: f64, at: Time) -> Self {
+        Self { left, at }
+    }
+}

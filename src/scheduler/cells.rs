@@ -1,0 +1,124 @@
+//! The cells and pools of a snapshot, and which cell each topology runs in.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Hold, Snapshot};
+use crate::model::{Cell, Cluster, NodeId, NodeState, Topology, TopologyPlacement};
+use crate::placement::Bundle;
+
+pub(super) struct Cells<'a> {
+    snapshot: &'a Snapshot,
+    pools: Vec<&'a str>,
+    pool_of: Vec<usize>,
+    /// By topology: its entry, if it has workers.
+    running: Vec<Option<&'a TopologyPlacement>>,
+}
+
+impl<'a> Cells<'a> {
+    pub fn new(snapshot: &'a Snapshot) -> Self {
+        let cells = snapshot.cluster.cells();
+        let mut pools: Vec<&str> = cells.iter().map(|cell| cell.pool.as_str()).collect();
+        pools.sort_unstable();
+        pools.dedup();
+        let pool_of =
+            cells.iter().map(|cell| pools.partition_point(|&pool| *pool < *cell.pool)).collect();
+        let entries = snapshot.running.topologies.iter().filter(|entry| !entry.workers.is_empty());
+        let entries: FxHashMap<&str, _> =
+            entries.map(|entry| (entry.name.as_str(), entry)).collect();
+        let running = snapshot
+            .topologies
+            .iter()
+            .map(|topology| entries.get(topology.name()).copied())
+            .collect();
+        Self { snapshot, pools, pool_of, running }
+    }
+
+    pub fn cell(&self, cell: usize) -> &'a Cell {
+        &self.snapshot.cluster.cells()[cell]
+    }
+
+    pub fn pools(&self) -> &[&'a str] {
+        &self.pools
+    }
+
+    pub fn pool_of(&self, cell: usize) -> usize {
+        self.pool_of[cell]
+    }
+
+    /// Every cell, by name, starting after the one that the last round finished with.
+    pub fn in_visiting_order(&self) -> Vec<usize> {
+        let last = self.snapshot.state.last_cell.as_deref();
+        let mut order: Vec<usize> = (0..self.pool_of.len()).collect();
+        order.sort_by_key(|&cell| {
+            (Some(self.cell(cell).name.as_str()) <= last, &self.cell(cell).name)
+        });
+        order
+    }
+
+    /// A cell as a cluster of its own.
+    pub fn cluster(&self, cell: usize) -> Arc<Cluster> {
+        let whole = &self.snapshot.cluster;
+        if self.pool_of.len() == 1 { Arc::clone(whole) } else { Arc::new(whole.only_cell(cell)) }
+    }
+
+    /// What a pool's live nodes offer.
+    pub fn capacity(&self, pool: usize) -> Bundle {
+        let cluster = &self.snapshot.cluster;
+        let mut capacity = Bundle::default();
+        for node in cluster
+            .node_ids()
+            .filter(|&node| self.live_cell(node).is_some_and(|cell| self.pool_of[cell] == pool))
+        {
+            capacity += &Bundle::offered_by(&cluster.node(node).machine, cluster);
+        }
+        capacity
+    }
+
+    pub fn running(&self, topology: usize) -> Option<&'a TopologyPlacement> {
+        self.running[topology]
+    }
+
+    /// The cell that has most of a topology's workers on live nodes, of those that it may use.
+    pub fn home(&self, topology: usize) -> Option<usize> {
+        let (cluster, entry) = (&self.snapshot.cluster, self.running[topology]?);
+        let mut workers = vec![0; self.pool_of.len()];
+        for cell in
+            entry.workers.iter().filter_map(|worker| self.live_cell(cluster.node_id(&worker.node)?))
+        {
+            workers[cell] += 1;
+        }
+        let cells = (0..workers.len())
+            .filter(|&cell| self.may_use(&self.snapshot.topologies[topology], cell));
+        cells.filter(|&cell| workers[cell] > 0).max_by_key(|&cell| workers[cell])
+    }
+
+    /// A topology that names no cell or pool that exists is not confined by that name.
+    pub fn may_use(&self, topology: &Topology, cell: usize) -> bool {
+        self.cell(cell).suits(topology.spec()) || self.undefined_for(topology).is_some()
+    }
+
+    pub fn may_use_pool(&self, topology: &Topology, pool: usize) -> bool {
+        (0..self.pool_of.len())
+            .any(|cell| self.pool_of[cell] == pool && self.may_use(topology, cell))
+    }
+
+    pub fn undefined_for(&self, topology: &Topology) -> Option<Hold> {
+        let spec = topology.spec();
+        let named = spec
+            .cell
+            .as_ref()
+            .map(|name| ("cell", name))
+            .or(spec.pool.as_ref().map(|name| ("pool", name)));
+        let (key, name) =
+            named.filter(|_| !self.snapshot.cluster.cells().iter().any(|cell| cell.suits(spec)))?;
+        Some(Hold::Undefined { key, name: name.clone() })
+    }
+
+    fn live_cell(&self, node: NodeId) -> Option<usize> {
+        let cluster = &self.snapshot.cluster;
+        (cluster.node(node).state != NodeState::Dead)
+            .then(|| cluster.rack(cluster.rack_of(node)).cell())
+    }
+}

@@ -1,0 +1,121 @@
+//! A round over the whole cluster: each cell is repaired, and then the cells admit in turn.
+
+use std::sync::Arc;
+
+use super::cells::Cells;
+use super::reason::Reasons;
+use super::round::Round;
+use super::tenancy::Tenancy;
+use super::{Options, Outcome, Plan, Reason, Rebalance, ScheduleError, Snapshot};
+use crate::model::{Cluster, Placement, Topology};
+
+/// With several cells, what is evicted from one may start in another; this many visits settle that.
+const VISITS_WITH_EVICTION: usize = 3;
+
+/// Places topologies on an empty cluster. When not all fit, fairness decides which run.
+pub fn schedule(
+    cluster: &Arc<Cluster>,
+    topologies: &[Arc<Topology>],
+    options: &Options,
+) -> Result<Outcome, ScheduleError> {
+    let snapshot = Snapshot::new(Arc::clone(cluster), topologies.to_vec(), Placement::default());
+    Ok(run(&snapshot, options, &[], |_, _| {})?.0)
+}
+
+/// Brings what runs into line with what should, restarting only the workers that it must.
+///
+/// It keeps all that is still valid, replaces what was lost, empties draining nodes, follows
+/// changes to the topologies, and then admits what waits, evicting for it where policy says so.
+pub fn reschedule(snapshot: &Snapshot, options: &Options) -> Result<Outcome, ScheduleError> {
+    run_with_plan(snapshot, options, &[], |round, _| round.offer_room(&Rebalance::default()))
+}
+
+/// `draining` names nodes. `finish` may change each cell once all have admitted what they can.
+pub(super) fn run_with_plan(
+    snapshot: &Snapshot,
+    options: &Options,
+    draining: &[&str],
+    finish: impl FnMut(&mut Round<'_>, &mut Tenancy<'_>),
+) -> Result<Outcome, ScheduleError> {
+    let (mut outcome, reasons) = run(snapshot, options, draining, finish)?;
+    outcome.plan =
+        Some(Plan::between(snapshot, &mut outcome.placement, &reasons, options.max_down));
+    Ok(outcome)
+}
+
+fn run(
+    snapshot: &Snapshot,
+    options: &Options,
+    draining: &[&str],
+    mut finish: impl FnMut(&mut Round<'_>, &mut Tenancy<'_>),
+) -> Result<(Outcome, Reasons), ScheduleError> {
+    check_names(snapshot)?;
+    let cells = Cells::new(snapshot);
+    let mut tenancy = Tenancy::new(snapshot, &cells, options.seed);
+    let mut rounds = Vec::new();
+    for cell in cells.in_visiting_order() {
+        let mut round = Round::begin(snapshot, &cells, cell, &tenancy, draining, options)?;
+        round.mend();
+        round.reconcile(&mut tenancy);
+        rounds.push(round);
+    }
+    let visited = admit(&mut rounds, &cells, &mut tenancy, options);
+    for round in &mut rounds[..visited] {
+        round.reconcile(&mut tenancy);
+        finish(round, &mut tenancy);
+        round.reconcile(&mut tenancy);
+    }
+    let mut reasons = removals(snapshot, &tenancy);
+    for round in &mut rounds {
+        round.reconcile(&mut tenancy);
+        round.commit()?;
+        reasons.absorb(std::mem::take(&mut round.reasons));
+    }
+    Ok((Outcome::gather(snapshot, &cells, &rounds, visited, &mut tenancy)?, reasons))
+}
+
+/// Gives the number of cells that there was time for. Nothing is evicted for a topology until
+/// each of them has offered it free room.
+fn admit(
+    rounds: &mut [Round<'_>],
+    cells: &Cells<'_>,
+    tenancy: &mut Tenancy<'_>,
+    options: &Options,
+) -> usize {
+    let is_only = rounds.len() == 1;
+    let mut visit = |round: &mut Round<'_>, may_evict: bool| {
+        round.enlist_waiting(cells, tenancy);
+        round.admit(tenancy, may_evict)
+    };
+    let mut visited = 0;
+    while visited < rounds.len() && (visited == 0 || !options.is_out_of_time()) {
+        visit(&mut rounds[visited], is_only);
+        visited += 1;
+    }
+    for _ in (0..VISITS_WITH_EVICTION).filter(|_| !is_only) {
+        let started: Vec<bool> =
+            rounds[..visited].iter_mut().map(|round| visit(round, true)).collect();
+        if !started.contains(&true) {
+            break;
+        }
+    }
+    visited
+}
+
+fn check_names(snapshot: &Snapshot) -> Result<(), ScheduleError> {
+    let mut names: Vec<&str> = snapshot.topologies.iter().map(|t| t.name()).collect();
+    names.sort_unstable();
+    let twice = names.windows(2).find(|pair| pair[0] == pair[1]);
+    twice.map_or(Ok(()), |pair| Err(ScheduleError::DuplicateName(pair[0].to_owned())))
+}
+
+/// Notes the running topologies that should not run: gone, cancelled or terminated.
+fn removals(snapshot: &Snapshot, tenancy: &Tenancy<'_>) -> Reasons {
+    let wanted = tenancy.tenants.iter().filter(|tenant| tenant.hold.is_none());
+    let wanted: rustc_hash::FxHashSet<&str> = wanted.map(|tenant| tenant.topology.name()).collect();
+    let mut reasons = Reasons::default();
+    for entry in snapshot.running.topologies.iter().filter(|entry| !wanted.contains(&*entry.name)) {
+        reasons.note_restarts(&entry.name, Reason::Removed);
+    }
+    reasons
+}

@@ -1,0 +1,106 @@
+//! Limits on what starts: fractions of a pool, rates, and a cell's minimum size.
+
+use super::Tenancy;
+use super::measure::{by_axis, stated};
+use crate::model::{Rate, Time, Tokens};
+use crate::scheduler::Hold;
+
+/// Shares that differ by less than this are equal.
+pub(super) const TOLERANCE: f64 = 1e-9;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bucket {
+    burst: u32,
+    pub left: f64,
+}
+
+impl Bucket {
+    pub fn new(rate: Rate, saved: Option<Tokens>, now: Time) -> Self {
+        let refilled =
+            |saved: Tokens| saved.left + rate.per_second * now.since(saved.at).as_secs_f64();
+        Self {
+            burst: rate.burst,
+            left: saved.map_or(f64::MAX, refilled).min(f64::from(rate.burst)),
+        }
+    }
+
+    fn hold(self, needed: u32, of_owner: bool) -> Option<Hold> {
+        let hold = Hold::Rate { of_owner, needed, left: self.left as u32, burst: self.burst };
+        (self.left + TOLERANCE < f64::from(needed)).then_some(hold)
+    }
+}
+
+impl Tenancy<'_> {
+    /// The limit that keeps a tenant from starting in a cell now. Repairs are exempt.
+    pub fn limit_on(&self, index: usize, cell: usize) -> Option<Hold> {
+        let tenant = &self.tenants[index];
+        if tenant.is_incumbent {
+            return None;
+        }
+        let (cluster, about, pool) =
+            (&*self.snapshot.cluster, self.cells.cell(cell), self.cells.pool_of(cell));
+        if stated(&about.min_topology, cluster)
+            .iter()
+            .any(|&(axis, least)| axis.of(&tenant.size) < least)
+        {
+            return Some(Hold::BelowMinimum { cell: about.name.clone() });
+        }
+        let (limits, account) = (&cluster.scheduling().limits, &self.accounts[tenant.owner]);
+        let capacity = &self.pools[pool].capacity;
+        let general = by_axis(&limits.owner, cluster)
+            .into_iter()
+            .filter(|entry| !account.owner.limit.contains_key(entry.0));
+        for (resource, axis, fraction) in general.chain(by_axis(&account.owner.limit, cluster)) {
+            let share = axis.of(&self.use_with(index, pool)).share_of(axis.of(capacity));
+            if share > fraction + TOLERANCE && !self.is_guaranteed(index) {
+                return Some(Hold::OwnerLimit { resource: resource.to_owned(), fraction });
+            }
+        }
+        let needed = tenant.size.slots as u32;
+        let buckets = [(account.bucket, true), (self.bucket, false)].into_iter();
+        let short = buckets.filter_map(|(bucket, of_owner)| bucket?.hold(needed, of_owner));
+        short.max_by_key(Hold::is_final).or_else(|| {
+            // Tested before the tenant is counted, so that one larger than the limit can still start.
+            let reached =
+                by_axis(&limits.round, cluster).into_iter().find(|&(_, axis, fraction)| {
+                    axis.of(&self.pools[pool].started).share_of(axis.of(capacity))
+                        >= fraction - TOLERANCE
+                });
+            reached.map(|(resource, _, fraction)| Hold::RoundLimit {
+                resource: resource.to_owned(),
+                fraction,
+            })
+        })
+    }
+
+    /// Counts a tenant as running, and against the limits unless it is being repaired.
+    pub fn start(&mut self, index: usize, cell: usize) {
+        self.set_cell(index, Some(cell));
+        self.tenants[index].hold = None;
+        self.spend(index, cell, 1);
+    }
+
+    /// Undoes `start`.
+    pub fn withdraw(&mut self, index: usize, cell: usize) {
+        self.set_cell(index, None);
+        self.spend(index, cell, -1);
+    }
+
+    fn spend(&mut self, index: usize, cell: usize, sign: i32) {
+        let tenant = &self.tenants[index];
+        if tenant.is_incumbent {
+            return;
+        }
+        let started = &mut self.pools[self.cells.pool_of(cell)].started;
+        if sign > 0 {
+            *started += &tenant.size
+        } else {
+            *started -= &tenant.size
+        }
+        for bucket in
+            [&mut self.bucket, &mut self.accounts[tenant.owner].bucket].into_iter().flatten()
+        {
+            bucket.left -= f64::from(sign) * tenant.size.slots as f64;
+        }
+    }
+}

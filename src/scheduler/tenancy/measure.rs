@@ -1,0 +1,114 @@
+//! Turns amounts into shares of a pool.
+
+use std::collections::BTreeMap;
+
+use crate::model::{Amount, CPU, Cluster, FairOrder, MEMORY, Resources};
+use crate::placement::Bundle;
+
+/// One resource of a bundle.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Axis {
+    Cpu,
+    Memory,
+    Custom(usize),
+}
+
+impl Axis {
+    /// `None` for what no node offers.
+    pub fn named(name: &str, cluster: &Cluster) -> Option<Self> {
+        match name {
+            CPU => Some(Self::Cpu),
+            MEMORY => Some(Self::Memory),
+            _ => {
+                cluster.custom_resources().iter().position(|known| known == name).map(Self::Custom)
+            }
+        }
+    }
+
+    pub fn of(self, bundle: &Bundle) -> Amount {
+        match self {
+            Self::Cpu => bundle.cpu,
+            Self::Memory => bundle.memory,
+            Self::Custom(column) => bundle.custom(column),
+        }
+    }
+}
+
+/// The entries of a table by resource that the cluster has the resource for.
+pub(super) fn by_axis<'t>(
+    table: &'t BTreeMap<String, f64>,
+    cluster: &Cluster,
+) -> Vec<(&'t str, Axis, f64)> {
+    let entry = |(name, &value): (&'t String, &f64)| {
+        Some((name.as_str(), Axis::named(name, cluster)?, value))
+    };
+    table.iter().filter_map(entry).collect()
+}
+
+/// The resources of which an amount is stated, with that amount.
+pub(super) fn stated(resources: &Resources, cluster: &Cluster) -> Vec<(Axis, Amount)> {
+    let custom = resources
+        .custom
+        .iter()
+        .filter_map(|(name, &amount)| Some((Axis::named(name, cluster)?, amount)));
+    let all =
+        [(Axis::Cpu, resources.cpu), (Axis::Memory, resources.memory_mb)].into_iter().chain(custom);
+    all.filter(|&(_, amount)| amount > Amount::ZERO).collect()
+}
+
+#[derive(Debug)]
+pub(super) enum Measure {
+    Dominant(Vec<Axis>),
+    Scarcity(Vec<(Axis, f64)>),
+}
+
+impl Measure {
+    pub fn new(cluster: &Cluster) -> Self {
+        let fairness = &cluster.scheduling().fairness;
+        if fairness.order == FairOrder::Scarcity {
+            let worths = by_axis(&fairness.scarcity, cluster).into_iter();
+            return Self::Scarcity(worths.map(|(_, axis, worth)| (axis, worth)).collect());
+        }
+        Self::Dominant(
+            fairness.resources.iter().filter_map(|name| Axis::named(name, cluster)).collect(),
+        )
+    }
+
+    pub fn share(&self, bundle: &Bundle, capacity: &Bundle) -> f64 {
+        match self {
+            Self::Dominant(axes) => axes
+                .iter()
+                .map(|axis| axis.of(bundle).share_of(axis.of(capacity)))
+                .fold(0.0, f64::max),
+            Self::Scarcity(worths) => {
+                let worth = |bundle| {
+                    worths.iter().map(|(axis, each)| axis.of(bundle).to_f64() * each).sum::<f64>()
+                };
+                if worth(capacity) > 0.0 { worth(bundle) / worth(capacity) } else { 0.0 }
+            }
+        }
+    }
+}
+
+/// One owner's call on a pool, in shares.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Call {
+    pub weight: f64,
+    pub guarantee: f64,
+    pub demand: f64,
+}
+
+/// Divides a pool by weight, giving nobody less than their guarantee or more than their demand.
+pub(super) fn fair_shares(calls: &[Call]) -> Vec<f64> {
+    let at_level = |level: f64| {
+        calls.iter().map(move |call| (level * call.weight).max(call.guarantee).min(call.demand))
+    };
+    let lightest = calls.iter().map(|call| call.weight).fold(f64::INFINITY, f64::min);
+    let (mut low, mut high) = (0.0, 1.0 / lightest);
+    // Each step halves the interval, which ends below the precision of a float.
+    for _ in 0..100 {
+        let level = f64::midpoint(low, high);
+        *if at_level(level).sum::<f64>() > 1.0 { &mut high } else { &mut low } = level;
+    }
+    at_level(low).collect()
+}

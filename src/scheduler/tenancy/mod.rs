@@ -1,0 +1,275 @@
+//! Who holds what, and who is due more: the accounts behind admission and eviction.
+//!
+//! A topology counts for the least that it can be charged, wherever it is placed, so that moving
+//! workers never changes anyone's share.
+
+mod claims;
+mod limits;
+mod measure;
+mod queue;
+mod standing;
+mod summary;
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(super) use queue::Queue;
+
+use super::cells::Cells;
+use super::report::Eviction;
+use super::{Hold, Snapshot};
+use crate::model::{Amount, History, Owner, PriorityClass, Topology};
+use crate::placement::{Bundle, Dice, Shape};
+use limits::Bucket;
+use measure::{Axis, Call, Measure, fair_shares, stated};
+
+/// One topology, by its index in the snapshot.
+pub(super) struct Tenant<'a> {
+    pub topology: &'a Topology,
+    pub history: History,
+    /// The cell that it runs in.
+    pub cell: Option<usize>,
+    /// Whether it had workers before the round, and has not been evicted since.
+    pub is_incumbent: bool,
+    pub hold: Option<Hold>,
+    pub eviction: Option<Eviction>,
+    /// Whether a later topology started ahead of it in this round.
+    pub was_overtaken: bool,
+    /// Its place among all tenants by class, priority and age. It orders one owner's queue.
+    pub rank: usize,
+    owner: usize,
+    class: &'a PriorityClass,
+    size: Bundle,
+}
+
+struct Account {
+    owner: Owner,
+    guarantee: Vec<(Axis, Amount)>,
+    /// Its running tenants, as rank and index.
+    running: BTreeSet<(usize, usize)>,
+    /// Those of them that the guarantee covers, and their sum.
+    guaranteed: OnceCell<(BTreeSet<usize>, Bundle)>,
+    bucket: Option<Bucket>,
+}
+
+struct Pool {
+    capacity: Bundle,
+    /// What has started in this round.
+    started: Bundle,
+    /// The rest are by owner.
+    used: Vec<Bundle>,
+    fair: Vec<f64>,
+    /// By tenant, under Storm's orders: its place in line.
+    standing: Vec<usize>,
+}
+
+pub(super) struct Tenancy<'a> {
+    pub tenants: Vec<Tenant<'a>>,
+    snapshot: &'a Snapshot,
+    cells: &'a Cells<'a>,
+    measure: Measure,
+    accounts: Vec<Account>,
+    pools: Vec<Pool>,
+    bucket: Option<Bucket>,
+    dice: Dice,
+}
+
+impl<'a> Tenancy<'a> {
+    pub fn new(snapshot: &'a Snapshot, cells: &'a Cells<'a>, seed: u64) -> Self {
+        let (cluster, state) = (&*snapshot.cluster, &snapshot.state);
+        let accounts = accounts(snapshot);
+        let pool = |pool: usize| Pool {
+            capacity: cells.capacity(pool),
+            started: Bundle::default(),
+            used: vec![Bundle::default(); accounts.len()],
+            fair: Vec::new(),
+            standing: Vec::new(),
+        };
+        let rate = cluster.scheduling().limits.rate;
+        let mut tenancy = Self {
+            tenants: tenants(snapshot, cells, &accounts),
+            snapshot,
+            cells,
+            measure: Measure::new(cluster),
+            pools: (0..cells.pools().len()).map(pool).collect(),
+            accounts,
+            bucket: rate.map(|rate| Bucket::new(rate, state.tokens, state.now)),
+            dice: Dice::new(seed ^ state.now.as_millis() as u64),
+        };
+        for tenant in 0..tenancy.tenants.len() {
+            if tenancy.tenants[tenant].hold.is_none() {
+                tenancy.set_cell(tenant, cells.home(tenant));
+            }
+        }
+        for pool in 0..tenancy.pools.len() {
+            tenancy.pools[pool].fair = fair_shares(&tenancy.calls(pool, &tenancy.demands(pool)));
+            tenancy.pools[pool].standing = tenancy.standings(pool);
+        }
+        tenancy
+    }
+
+    /// Counts a tenant as running in a cell, or nowhere.
+    pub fn set_cell(&mut self, index: usize, cell: Option<usize>) {
+        let tenant = &mut self.tenants[index];
+        let account = &mut self.accounts[tenant.owner];
+        if let Some(before) = std::mem::replace(&mut tenant.cell, cell) {
+            self.pools[self.cells.pool_of(before)].used[tenant.owner] -= &tenant.size;
+            account.running.remove(&(tenant.rank, index));
+        }
+        if let Some(cell) = cell {
+            self.pools[self.cells.pool_of(cell)].used[tenant.owner] += &tenant.size;
+            account.running.insert((tenant.rank, index));
+        }
+        account.guaranteed.take();
+    }
+
+    /// Whether the tenant runs within its owner's guarantee, or would if it started.
+    ///
+    /// The guarantee covers an owner's most important running topologies, as far as they fit whole.
+    pub fn is_guaranteed(&self, index: usize) -> bool {
+        let tenant = &self.tenants[index];
+        let account = &self.accounts[tenant.owner];
+        if account.guarantee.is_empty() {
+            return false;
+        }
+        let has_room = |sum: &Bundle, size: &Bundle| {
+            account.guarantee.iter().all(|&(axis, most)| axis.of(sum) + axis.of(size) <= most)
+                && account.guarantee.iter().any(|&(axis, _)| axis.of(size) > Amount::ZERO)
+        };
+        let (covered, sum) = account.guaranteed.get_or_init(|| {
+            let (mut covered, mut sum) = (BTreeSet::new(), Bundle::default());
+            for &(_, running) in &account.running {
+                if has_room(&sum, &self.tenants[running].size) {
+                    sum += &self.tenants[running].size;
+                    covered.insert(running);
+                }
+            }
+            (covered, sum)
+        });
+        if tenant.cell.is_some() { covered.contains(&index) } else { has_room(sum, &tenant.size) }
+    }
+
+    /// What a tenant's owner holds in a pool once the tenant runs there.
+    fn use_with(&self, index: usize, pool: usize) -> Bundle {
+        let tenant = &self.tenants[index];
+        let mut used = self.pools[pool].used[tenant.owner].clone();
+        if tenant.cell.is_none() {
+            used += &tenant.size;
+        }
+        used
+    }
+
+    fn share(&self, bundle: &Bundle, pool: usize) -> f64 {
+        self.measure.share(bundle, &self.pools[pool].capacity)
+    }
+
+    /// An owner's share over its weight: what fairness evens out.
+    fn level(&self, owner: usize, used: &Bundle, pool: usize) -> f64 {
+        self.share(used, pool) / self.accounts[owner].owner.weight
+    }
+
+    /// The tenants that run in a pool, or wait and may use it.
+    fn tenants_of(&self, pool: usize) -> impl Iterator<Item = usize> {
+        (0..self.tenants.len()).filter(move |&index| {
+            let tenant = &self.tenants[index];
+            match tenant.cell {
+                Some(cell) => self.cells.pool_of(cell) == pool,
+                None => {
+                    !tenant.hold.as_ref().is_some_and(Hold::is_final)
+                        && self.cells.may_use_pool(tenant.topology, pool)
+                }
+            }
+        })
+    }
+
+    /// By owner.
+    fn demands(&self, pool: usize) -> Vec<Bundle> {
+        let mut demands = vec![Bundle::default(); self.accounts.len()];
+        for tenant in self.tenants_of(pool).map(|index| &self.tenants[index]) {
+            demands[tenant.owner] += &tenant.size;
+        }
+        demands
+    }
+
+    fn calls(&self, pool: usize, demands: &[Bundle]) -> Vec<Call> {
+        let call = |(account, demand): (&Account, &Bundle)| Call {
+            weight: account.owner.weight,
+            guarantee: self
+                .share(&Bundle::of(&account.owner.guarantee, &self.snapshot.cluster), pool),
+            demand: self.share(demand, pool),
+        };
+        self.accounts.iter().zip(demands).map(call).collect()
+    }
+}
+
+/// The listed owners and those that topologies name, sorted by name.
+fn accounts(snapshot: &Snapshot) -> Vec<Account> {
+    let (cluster, state) = (&*snapshot.cluster, &snapshot.state);
+    let mut owners: BTreeMap<&str, Owner> =
+        cluster.owners().iter().map(|o| (&*o.name, o.clone())).collect();
+    for topology in &snapshot.topologies {
+        owners.entry(&topology.spec().owner).or_insert_with_key(|name| Owner::new(*name));
+    }
+    let account = |owner: Owner| {
+        let rate = owner.rate.or(cluster.scheduling().limits.owner_rate);
+        Account {
+            guarantee: stated(&owner.guarantee, cluster),
+            running: BTreeSet::new(),
+            guaranteed: OnceCell::new(),
+            bucket: rate.map(|rate| {
+                Bucket::new(rate, state.owner_tokens.get(&owner.name).copied(), state.now)
+            }),
+            owner,
+        }
+    };
+    owners.into_values().map(account).collect()
+}
+
+fn tenants<'a>(snapshot: &'a Snapshot, cells: &Cells<'_>, accounts: &[Account]) -> Vec<Tenant<'a>> {
+    let (cluster, state) = (&*snapshot.cluster, &snapshot.state);
+    let policy = cluster.scheduling();
+    let tenant = |(index, topology): (usize, &'a std::sync::Arc<Topology>)| {
+        let spec = topology.spec();
+        let mut history = state.topologies.get(&spec.name).cloned().unwrap_or_default();
+        history.submitted_at.get_or_insert(state.now);
+        let class = policy.class(spec.class.as_deref());
+        let is_incumbent = cells.running(index).is_some();
+        let undefined_class = spec.class.clone().filter(|_| class.is_none());
+        let hold = if history.cancelled {
+            Some(Hold::Cancelled)
+        } else if history.failures >= policy.queue.max_failures {
+            Some(Hold::Terminated { failures: history.failures })
+        } else {
+            // A misspelt name must not stop what runs.
+            let undefined = undefined_class.map(|name| Hold::Undefined { key: "class", name });
+            undefined.or_else(|| cells.undefined_for(topology)).filter(|_| !is_incumbent)
+        };
+        Tenant {
+            topology,
+            history,
+            cell: None,
+            is_incumbent,
+            hold,
+            eviction: None,
+            was_overtaken: false,
+            rank: 0,
+            owner: accounts.partition_point(|account| account.owner.name < spec.owner),
+            class: class.unwrap_or_else(|| policy.fallback_class()),
+            size: Shape::new(std::sync::Arc::clone(topology), cluster).demand(),
+        }
+    };
+    let mut tenants: Vec<Tenant<'a>> = snapshot.topologies.iter().enumerate().map(tenant).collect();
+    let mut ranked: Vec<&mut Tenant<'a>> = tenants.iter_mut().collect();
+    ranked.sort_by_key(|tenant| {
+        let spec = tenant.topology.spec();
+        (
+            tenant.class.priority,
+            spec.priority,
+            tenant.history.submitted_at,
+            !tenant.is_incumbent,
+            &spec.name,
+        )
+    });
+    ranked.into_iter().enumerate().for_each(|(rank, tenant)| tenant.rank = rank);
+    tenants
+}

@@ -1,0 +1,104 @@
+//! What the accounts leave behind: the round's report and the next state.
+
+use super::measure::fair_shares;
+use super::{Tenancy, Tenant};
+use crate::model::{History, State, Tokens};
+use crate::scheduler::report::{OwnerReport, RoundReport, TopologyReport};
+
+impl Tenancy<'_> {
+    /// Without the cells, which the caller knows.
+    pub fn report(&self) -> RoundReport {
+        let topologies: Vec<TopologyReport> =
+            (0..self.tenants.len()).map(|index| self.of_topology(index)).collect();
+        let count = |wanted: fn(&&TopologyReport) -> bool| topologies.iter().filter(wanted).count();
+        RoundReport {
+            started: count(|topology| topology.started),
+            preempted: count(|topology| topology.eviction.is_some()),
+            waiting: count(|topology| topology.cell.is_none()),
+            owners: (0..self.pools.len()).flat_map(|pool| self.of_owners(pool)).collect(),
+            topologies,
+            ..RoundReport::default()
+        }
+    }
+
+    /// The state for the next round. It forgets the topologies that are gone.
+    pub fn next_state(&self) -> State {
+        let now = self.snapshot.state.now;
+        let history =
+            |tenant: &Tenant<'_>| (tenant.topology.name().to_owned(), next_history(tenant));
+        let tokens = |account: &super::Account| {
+            Some((account.owner.name.clone(), Tokens::new(account.bucket?.left, now)))
+        };
+        let State { nodes, cells, last_cell, .. } = &self.snapshot.state;
+        State {
+            now,
+            topologies: self.tenants.iter().map(history).collect(),
+            nodes: nodes.clone(),
+            cells: cells.clone(),
+            last_cell: last_cell.clone(),
+            tokens: self.bucket.map(|bucket| Tokens::new(bucket.left, now)),
+            owner_tokens: self.accounts.iter().filter_map(tokens).collect(),
+        }
+    }
+
+    fn of_topology(&self, index: usize) -> TopologyReport {
+        let tenant = &self.tenants[index];
+        TopologyReport {
+            name: tenant.topology.name().to_owned(),
+            owner: tenant.topology.spec().owner.clone(),
+            class: tenant.class.name.clone(),
+            cell: tenant.cell.map(|cell| self.cells.cell(cell).name.clone()),
+            started: tenant.cell.is_some() && !tenant.is_incumbent,
+            guaranteed: tenant.cell.is_some() && self.is_guaranteed(index),
+            eviction: tenant.eviction.clone(),
+            hold: tenant.hold.clone(),
+        }
+    }
+
+    fn of_owners(&self, pool: usize) -> Vec<OwnerReport> {
+        let cluster = &self.snapshot.cluster;
+        let demands = self.demands(pool);
+        let calls = self.calls(pool, &demands);
+        let fair = fair_shares(&calls);
+        let mut counts = vec![[0, 0]; self.accounts.len()];
+        for tenant in self.tenants_of(pool).map(|index| &self.tenants[index]) {
+            counts[tenant.owner][usize::from(tenant.cell.is_none())] += 1;
+        }
+        let report = |index: usize| {
+            let (owner, used) = (&self.accounts[index].owner, &self.pools[pool].used[index]);
+            OwnerReport {
+                owner: owner.name.clone(),
+                pool: self.cells.pools()[pool].to_owned(),
+                weight: owner.weight,
+                guarantee: owner.guarantee.clone(),
+                used: used.to_resources(cluster),
+                demand: demands[index].to_resources(cluster),
+                guaranteed_share: calls[index].guarantee,
+                fair_share: fair[index],
+                used_share: self.share(used, pool),
+                demand_share: calls[index].demand,
+                running: counts[index][0],
+                waiting: counts[index][1],
+            }
+        };
+        let is_present =
+            |&index: &usize| counts[index] != [0, 0] || !self.accounts[index].guarantee.is_empty();
+        (0..self.accounts.len()).filter(is_present).map(report).collect()
+    }
+}
+
+fn next_history(tenant: &Tenant<'_>) -> History {
+    let history = tenant.history.clone();
+    if tenant.cell.is_some() {
+        return History { overtaken: 0, preempted_by: None, ..history };
+    }
+    History {
+        overtaken: history.overtaken.saturating_add(u32::from(tenant.was_overtaken)),
+        preempted_by: tenant
+            .eviction
+            .as_ref()
+            .map(|eviction| eviction.by.clone())
+            .or(history.preempted_by),
+        ..history
+    }
+}
