@@ -98,14 +98,18 @@ pub fn with_mean(cases: &[Case], efforts: &[Effort]) -> Result<()> {
 /// Prints a table for each case folder, with the figures of the whole process.
 pub fn of_folders(folders: &[PathBuf], efforts: &[Effort]) -> Result<()> {
     for folder in folders {
-        let (cluster, topologies) = loaded(files::read_cluster_and_topologies(
-            &folder.join("cluster.toml"),
-            &[folder.join("topologies")],
-        ))?;
-        let topologies = topologies.into_iter().map(Arc::new).collect();
-        compare(&Case { cluster: Arc::new(cluster), topologies }, Some(folder), efforts)?;
+        compare(&read_case(folder)?, Some(folder), efforts)?;
     }
     Ok(())
+}
+
+pub fn read_case(folder: &Path) -> Result<Case> {
+    let (cluster, paths) = (folder.join("cluster.toml"), [folder.join("topologies")]);
+    let (cluster, topologies) = loaded(files::read_cluster_and_topologies(&cluster, &paths))?;
+    Ok(Case {
+        cluster: Arc::new(cluster),
+        topologies: topologies.into_iter().map(Arc::new).collect(),
+    })
 }
 
 fn compare(case: &Case, folder: Option<&Path>, efforts: &[Effort]) -> Result<Vec<Row>> {

@@ -27,6 +27,9 @@ struct Arguments {
     /// Measure only these efforts, separated by commas
     #[arg(long, value_delimiter = ',', value_parser = effort_named)]
     effort: Vec<Effort>,
+    /// Run the suites on this case folder instead of their own cases
+    #[arg(long, value_name = "FOLDER")]
+    on: Option<PathBuf>,
     /// Write the suites' cases as folders in DIR, and measure nothing
     #[arg(long, value_name = "DIR")]
     write: Option<PathBuf>,
@@ -69,7 +72,10 @@ fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let (suites, folders) = arguments.selection()?;
     for suite in suites {
-        let cases = (suite.cases)();
+        let cases = match &arguments.on {
+            Some(folder) => vec![comparison::read_case(folder)?],
+            None => (suite.cases)(),
+        };
         if let Some(parent) = &arguments.write {
             for case in &cases {
                 case.write(&parent.join(case.name()))?;

@@ -37,8 +37,11 @@ impl<'a> Bid<'a> {
 
     /// See `Job::insist`.
     pub fn insist(&self, room: &Room, style: &Style) -> Result<Draft, Refusal> {
-        let draft =
-            self.job(room).insist(&*self.entrant.strategy(style), self.entrant.search_steps)?;
+        self.insist_within(room, style, self.entrant.search_steps)
+    }
+
+    pub fn insist_within(&self, room: &Room, style: &Style, steps: u64) -> Result<Draft, Refusal> {
+        let draft = self.job(room).insist(&*self.entrant.strategy(style), steps)?;
         Ok(self.entrant.finish(draft))
     }
 

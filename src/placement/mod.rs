@@ -22,6 +22,7 @@ mod placer;
 mod ranking;
 mod refusal;
 mod room;
+mod searches;
 mod shape;
 mod shortfall;
 mod sketch;
@@ -29,6 +30,7 @@ mod strategy;
 mod tally;
 mod terms;
 mod traffic;
+mod vacancies;
 
 pub use refusal::{Cause, Confinement, NodeGroup, NodeMiss, Obstacle, Refusal, Verdict};
 
@@ -56,7 +58,9 @@ pub(crate) use pack::pack;
 #[cfg(feature = "cli")]
 pub(crate) use ranking::{Ranked, Ranker};
 pub(crate) use room::Room;
+pub(crate) use searches::Searches;
 pub(crate) use shape::Shape;
 pub(crate) use sketch::Sketch;
 pub(crate) use terms::{Leniency, Terms};
 pub(crate) use traffic::{Anchor, LEVEL_WEIGHTS, Pass, Placed, Style, anneal_all, polish, rebuilt};
+pub(crate) use vacancies::Vacancies;

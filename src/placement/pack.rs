@@ -12,6 +12,7 @@ use super::bid::Bid;
 use super::draft::Draft;
 use super::refusal::Refusal;
 use super::room::Room;
+use super::searches::Searches;
 use super::shape::Shape;
 use super::traffic::{BULKY_SHARE, Style};
 
@@ -26,14 +27,28 @@ const BLEND_STEPS_PER_EXECUTOR: u64 = 2_000;
 const LEAST_BLEND_STEPS: u64 = 20_000_000;
 /// A topology is small if it fills at most this many typical nodes.
 const SMALL_NODES: f64 = 4.0;
+const LONG_QUEUE: usize = 32;
+/// Looking over this many nodes takes about as long as placing an executor.
+const NODES_PER_EXECUTOR: usize = 10;
 const TRIES_WITH_SMALL_FIRST: usize = 5;
 
 /// Bids by index, with their drafts.
 type Packing = Vec<(usize, Draft)>;
 
 /// Places as many as it can, preferring earlier ones, and reserves their drafts in `room`.
-pub(crate) fn pack(bids: &[Bid<'_>], room: &mut Room) -> Vec<Result<Draft, Refusal>> {
+///
+/// `more_wait` says that the bids are only the head of a queue. Many such bids fill the totals to
+/// the brim and will not all fit however they are packed, so they get a single try.
+pub(crate) fn pack(
+    bids: &[Bid<'_>],
+    room: &mut Room,
+    more_wait: bool,
+    searches: &mut Searches,
+) -> Vec<Result<Draft, Refusal>> {
     let mut packer = Packer::new(bids, room);
+    if more_wait && bids.len() > LONG_QUEUE {
+        (packer.effort_left, packer.blend_steps) = (1, Steps::new(0));
+    }
     let packing = if bids.iter().any(|bid| bid.entrant.seeks_low_traffic()) {
         packer.admit()
     } else {
@@ -44,12 +59,11 @@ pub(crate) fn pack(bids: &[Bid<'_>], room: &mut Room) -> Vec<Result<Draft, Refus
         bids[index].take(room, &draft);
         drafts[index] = Some(draft);
     }
-    let settle = |(bid, draft): (_, Option<Draft>)| draft.map_or_else(|| seat(bid, room), Ok);
+    let settle = |(bid, draft): (&Bid<'_>, Option<Draft>)| match draft {
+        Some(draft) => Ok(draft),
+        None => searches.place(bid, room).inspect(|draft| bid.take(room, draft)),
+    };
     bids.iter().zip(drafts).map(settle).collect()
-}
-
-fn seat(bid: &Bid<'_>, room: &mut Room) -> Result<Draft, Refusal> {
-    bid.insist(room, &Style::default()).inspect(|draft| bid.take(room, draft))
 }
 
 /// What is known of a bid that was placed before any other.
@@ -192,9 +206,10 @@ impl<'a> Packer<'a> {
     /// Leaves the room as it was. The error is the position of the bid that did not fit.
     fn pack_in_order(&mut self, order: &[usize], style: &Style) -> Result<Packing, usize> {
         let mut packing = Packing::new();
+        let looking = (self.room.cluster().node_ids().len().min(2_000) / NODES_PER_EXECUTOR) as u64;
         for &index in order {
             let bid = &self.bids[index];
-            self.effort_left = self.effort_left.saturating_sub(effort_of(bid));
+            self.effort_left = self.effort_left.saturating_sub(effort_of(bid) + looking);
             let draft = match self.alone[index] {
                 Alone::NeedsSearch => bid.insist(self.room, style).ok(),
                 _ => bid.attempt(self.room, style),

@@ -1,9 +1,10 @@
 //! Starts the topologies that wait, in fair order and within the limits.
 
 use super::round::{Member, Round};
+use super::setbacks::Setbacks;
 use super::tenancy::{Queue, Tenancy};
 use super::{Hold, Reason};
-use crate::placement::{self, Draft, Placed, Style, Verdict};
+use crate::placement::{self, Draft, Placed, Searches, Style, Verdict};
 
 /// Starting some topologies changes what is possible for others; this many passes settle that.
 const PASSES: usize = 6;
@@ -50,6 +51,7 @@ impl Round<'_> {
         let mut queue = self.queue(tenancy, |member| member.draft.workers().is_empty());
         let (mut turns, mut started) = (Vec::new(), Vec::new());
         loop {
+            let mut more_wait = false;
             let (mut free, mut batch, mut overdue) =
                 (self.room.free_in_all().clone(), Vec::new(), None);
             while let Some(index) =
@@ -58,13 +60,17 @@ impl Round<'_> {
                 let member = &self.members[index];
                 turns.push(index);
                 overdue = self.is_overdue(member, tenancy).then_some(index);
-                if member.failed_in != Some(self.epoch) && free.covers(&member.shape().demand()) {
+                if !free.covers(&member.shape().demand()) {
+                    more_wait = true;
+                } else if member.failed_in != Some(self.epoch)
+                    && !self.setbacks.rules_out(member.shape(), &self.room)
+                {
                     free -= &member.shape().demand();
                     tenancy.start(member.tenant, self.cell);
                     batch.push(index);
                 }
             }
-            for (&index, refusal) in batch.iter().zip(self.pack(&batch)) {
+            for (&index, refusal) in batch.iter().zip(self.pack(&batch, more_wait)) {
                 let member = &mut self.members[index];
                 if refusal.is_some() {
                     tenancy.withdraw(member.tenant, self.cell);
@@ -147,11 +153,22 @@ impl Round<'_> {
     }
 
     fn try_free_room(&mut self, index: usize) -> Option<Draft> {
-        let member = &mut self.members[index];
-        if member.failed_in == Some(self.epoch) {
+        let member = &self.members[index];
+        if !member.draft.workers().is_empty() {
+            return member.bid().attempt(&self.room, &Style::default());
+        }
+        let shape = member.shape();
+        if member.failed_in == Some(self.epoch)
+            || self.setbacks.rules_out(shape, &self.room)
+            || self.setbacks.has_failed(shape)
+        {
             return None;
         }
-        member.bid().attempt(&self.room, &Style::default())
+        let draft = member.bid().attempt(&self.room, &Style::default());
+        if draft.is_none() {
+            self.setbacks.note(shape, None);
+        }
+        draft
     }
 
     fn start(&mut self, index: usize, draft: Draft, tenancy: &mut Tenancy<'_>) {
@@ -163,6 +180,7 @@ impl Round<'_> {
     fn note_started(&mut self, index: usize) {
         let member = &mut self.members[index];
         member.refusal = None;
+        self.setbacks.room_filled();
         let reason = if member.was_running { Reason::Repaired } else { Reason::Admitted };
         self.reasons.note_starts(member.name(), reason);
     }
@@ -181,8 +199,9 @@ impl Round<'_> {
 
     /// Only what could start one day may hold up the queue.
     fn could_ever_fit(&mut self, index: usize) -> bool {
-        let refusal = self.members[index].bid().insist(&self.room, &Style::default()).err();
-        refusal.is_none_or(|refusal| refusal.verdict != Verdict::NeverFits)
+        let refusal = self.members[index].bid().job(&self.room).disprove();
+        let known = self.members[index].refusal.iter().chain(&refusal);
+        known.into_iter().all(|refusal| refusal.verdict != Verdict::NeverFits)
     }
 
     /// Lowers the cost of those that started from nothing, and still run.
@@ -208,17 +227,21 @@ impl Round<'_> {
         let lacks_room =
             |member: &Member| member.hold.is_none() && member.draft.workers().is_empty();
         let mut queue = self.queue(tenancy, lacks_room);
+        // Surveys spent on earlier states of the room are no use now.
+        let mut searches = Searches::default();
         while let Some(index) = self.next_turn(&mut queue, tenancy) {
-            let member = &self.members[index];
-            if member.failed_in == Some(self.epoch) {
+            let (member, room) = (&self.members[index], &self.room);
+            let has_survey =
+                member.refusal.as_ref().is_some_and(|refusal| !refusal.nodes.is_empty());
+            if member.failed_in == Some(self.epoch) && (has_survey || !searches.surveys()) {
                 continue;
             }
-            let result = match self.searches_left.checked_sub(1) {
-                None => Err(member.bid().glance(&self.room)),
-                Some(left) => {
-                    self.searches_left = left;
-                    member.bid().insist(&self.room, &Style::default())
-                }
+            let result = match self.setbacks.refusal_for(member.shape()) {
+                Some(refusal) => Err(refusal.clone()),
+                None if !searches.surveys() => Err(member.bid().glance(room)),
+                None => searches.place(&member.bid(), room).inspect_err(|refusal| {
+                    self.setbacks.note(member.shape(), Some(refusal.clone()));
+                }),
             };
             match result {
                 Ok(draft) => self.start(index, draft, tenancy),
@@ -230,5 +253,6 @@ impl Round<'_> {
     /// What failed before may fit now.
     fn room_changed(&mut self) {
         self.epoch += 1;
+        self.setbacks = Setbacks::default();
     }
 }

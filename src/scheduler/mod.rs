@@ -16,6 +16,7 @@ mod rebalance;
 mod report;
 mod round;
 mod run;
+mod setbacks;
 mod snapshot;
 mod tenancy;
 mod triage;

@@ -108,12 +108,11 @@ impl Round<'_> {
         is_last_try: bool,
     ) -> Option<Draft> {
         self.set_aside(victims, true);
-        let (bid, style) = (self.members[index].bid(), Style::default());
-        let mut draft = bid.attempt(&self.room, &style);
-        if draft.is_none() && is_last_try && self.searches_left > 0 {
-            self.searches_left -= 1;
-            draft = bid.insist(&self.room, &style).ok();
-        }
+        let bid = self.members[index].bid();
+        let draft = match is_last_try {
+            true => self.searches.place(&bid, &self.room).ok(),
+            false => bid.attempt(&self.room, &Style::default()),
+        };
         self.set_aside(victims, false);
         draft
     }

@@ -7,15 +7,13 @@ use rustc_hash::FxHashMap;
 
 use super::cells::Cells;
 use super::reason::Reasons;
+use super::setbacks::Setbacks;
 use super::tenancy::{Tenancy, Tenant};
 use super::{Hold, MakeRoom, Options, ScheduleError, Snapshot};
 use crate::model::{NodeState, Topology};
 use crate::placement::{
-    Anchor, Bid, Draft, Entrant, Ledger, Placed, Refusal, Room, Shape, TopologyId,
+    Anchor, Bid, Draft, Entrant, Ledger, Placed, Refusal, Room, Searches, Shape, TopologyId,
 };
-
-/// The waiting topologies for which a cell may backtrack and survey its nodes in one round.
-const SEARCHES: u32 = 64;
 
 /// One topology in a round.
 pub(super) struct Member {
@@ -80,7 +78,8 @@ pub(super) struct Round<'a> {
     pub offers: BTreeMap<String, MakeRoom>,
     /// Grows whenever capacity may have come free.
     pub epoch: u32,
-    pub searches_left: u32,
+    pub setbacks: Setbacks,
+    pub searches: Searches,
     topologies: &'a [Arc<Topology>],
 }
 
@@ -101,7 +100,7 @@ impl<'a> Round<'a> {
         }
         let (room, topologies) = (ledger.room().clone(), &snapshot.topologies[..]);
         let (members, member_of, reasons, offers, epoch) = Default::default();
-        let searches_left = SEARCHES;
+        let (setbacks, searches) = Default::default();
         let mut round = Self {
             options,
             cell,
@@ -112,7 +111,8 @@ impl<'a> Round<'a> {
             reasons,
             offers,
             epoch,
-            searches_left,
+            setbacks,
+            searches,
             topologies,
         };
         // One that has lost every worker is offered to each cell in turn.

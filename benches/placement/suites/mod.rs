@@ -1,6 +1,7 @@
 //! The suites. To add one, give it a row in `SUITES`.
 
 mod optimum;
+mod queue;
 mod scale;
 
 use anyhow::Result;
@@ -46,6 +47,13 @@ pub const SUITES: &[Suite] = &[
         efforts: &[Effort::Fast, Effort::Normal],
         cases: scale::cases,
         measure: comparison::of_each,
+    },
+    Suite {
+        name: "queue",
+        about: "rounds on a full cluster, with 10,000 topologies of 100 owners waiting",
+        efforts: &[Effort::Normal],
+        cases: queue::cases,
+        measure: queue::measure,
     },
 ];
 

@@ -1,0 +1,83 @@
+//! Remembers what has failed in the room as it is, so that a long queue costs little.
+//!
+//! Nothing here changes a result: it skips only tries that are known to fail.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::sync::OnceLock;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::model::{Topology, TopologySpec};
+use crate::placement::{Refusal, Room, Shape, Vacancies};
+
+/// A topology, compared by all that placing it depends on.
+struct Alike(Arc<Topology>);
+
+impl Alike {
+    fn key(&self) -> impl Hash + PartialEq {
+        let TopologySpec {
+            max_worker_heap_mb,
+            ackers,
+            acker,
+            components,
+            shared_memory,
+            rules,
+            strategy,
+            class,
+            ..
+        } = self.0.spec();
+        (max_worker_heap_mb, ackers, acker, components, shared_memory, rules, strategy, class)
+    }
+}
+
+impl Hash for Alike {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(FxBuildHasher.hash_one(self.key()));
+    }
+}
+
+impl PartialEq for Alike {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key() && self.0.spec().streams == other.0.spec().streams
+    }
+}
+
+impl Eq for Alike {}
+
+#[derive(Default)]
+pub(super) struct Setbacks {
+    vacancies: OnceLock<Vacancies>,
+    /// The shapes that did not fit, with the refusal if one was worked out.
+    failed: FxHashMap<Alike, Option<Refusal>>,
+}
+
+impl Setbacks {
+    /// Whether a topology of which nothing runs is known not to fit.
+    pub fn rules_out(&self, shape: &Shape, room: &Room) -> bool {
+        !room.free_in_all().covers(&shape.demand())
+            || self.vacancies.get_or_init(|| Vacancies::new(room)).rules_out(shape)
+    }
+
+    pub fn has_failed(&self, shape: &Shape) -> bool {
+        !self.failed.is_empty() && self.failed.contains_key(&alike(shape))
+    }
+
+    pub fn refusal_for(&self, shape: &Shape) -> Option<&Refusal> {
+        self.failed.get(&alike(shape))?.as_ref()
+    }
+
+    pub fn note(&mut self, shape: &Shape, refusal: Option<Refusal>) {
+        let known = self.failed.entry(alike(shape)).or_default();
+        *known = refusal.or(known.take());
+    }
+
+    /// Something has started. The index stays sound, but refusals no longer have the right figures.
+    pub fn room_filled(&mut self) {
+        self.failed.clear();
+    }
+}
+
+fn alike(shape: &Shape) -> Alike {
+    Alike(Arc::clone(&shape.topology))
+}
