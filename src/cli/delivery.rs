@@ -11,8 +11,8 @@ use super::arguments::Format;
 use super::exit::Usage;
 use super::view::{View, write_json, write_list, write_plan};
 use super::{Outcome, output};
-use crate::files::write_atomically;
-use crate::model::Placement;
+use crate::files::{format_state, write_atomically};
+use crate::model::{Placement, State};
 use crate::placement::Refusal;
 use crate::scheduler::{MakeRoom, Plan, Snapshot};
 
@@ -36,6 +36,8 @@ pub(super) struct Delivered<'a> {
     pub undrained: &'a BTreeMap<String, Refusal>,
     pub offers: &'a BTreeMap<String, MakeRoom>,
     pub schedule_ms: f64,
+    /// The next state, and the file to save it in.
+    pub state: Option<(&'a Path, &'a State)>,
 }
 
 #[derive(Serialize)]
@@ -60,7 +62,7 @@ impl Delivery {
     /// Refuses a plan file that is also a placement file of this command.
     pub fn keep_apart(&self, plan: &Path, from: Option<&PathBuf>) -> Result<(), Usage> {
         for (flag, path) in [("--from", from), ("--out", self.out.as_ref())] {
-            if path.is_some_and(|path| resolved(path) == resolved(plan)) {
+            if path.is_some_and(|path| is_same_file(path, plan)) {
                 let file = plan.display();
                 return Err(Usage(format!(
                     "--plan and {flag} both name `{file}`; give the plan a file of its own"
@@ -70,6 +72,11 @@ impl Delivery {
         Ok(())
     }
 
+    /// Where the placement is saved, if it is.
+    pub fn out(&self) -> Option<&PathBuf> {
+        self.out.as_ref()
+    }
+
     /// The result is printed even if it cannot be saved, and saved even if it cannot be printed.
     pub fn deliver(
         &self,
@@ -77,7 +84,7 @@ impl Delivery {
         delivered: &Delivered,
         plan_file: Option<&Path>,
     ) -> anyhow::Result<Outcome> {
-        let Delivered { placement, plan, undrained, offers, schedule_ms } = *delivered;
+        let Delivered { placement, plan, undrained, offers, schedule_ms, state } = *delivered;
         let view = View::new(&snapshot.cluster, &snapshot.topologies, placement);
         let undrained = undrained.iter().map(|(name, why)| (&**name, why.to_string())).collect();
         let document = Document {
@@ -89,7 +96,13 @@ impl Delivery {
         };
         // `--out` may replace the only state from which the plan can be made, so it comes second.
         let saved = (plan_file.zip(plan).map_or(Ok(()), |(path, plan)| save(path, plan)))
-            .and_then(|()| self.out.as_deref().map_or(Ok(()), |path| save(path, &document)));
+            .and_then(|()| self.out.as_deref().map_or(Ok(()), |path| save(path, &document)))
+            // The state counts what the placement started, so it is saved only with it.
+            .and_then(|()| {
+                state.map_or(Ok(()), |(path, state)| {
+                    save_bytes(path, format_state(state).as_bytes())
+                })
+            });
         let printed = output::print(|out| match self.format {
             Format::Json => write_json(out, &document),
             Format::Table => {
@@ -108,6 +121,10 @@ impl Delivery {
     }
 }
 
+pub(super) fn is_same_file(one: &Path, other: &Path) -> bool {
+    resolved(one) == resolved(other)
+}
+
 /// The same for every path to one file, whether or not the file exists yet.
 fn resolved(path: &Path) -> PathBuf {
     let through_folder = || {
@@ -120,5 +137,9 @@ fn resolved(path: &Path) -> PathBuf {
 fn save(path: &Path, document: &impl Serialize) -> anyhow::Result<()> {
     let mut bytes = Vec::new();
     write_json(&mut bytes, document)?;
-    write_atomically(path, &bytes).with_context(|| format!("cannot write `{}`", path.display()))
+    save_bytes(path, &bytes)
+}
+
+fn save_bytes(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    write_atomically(path, bytes).with_context(|| format!("cannot write `{}`", path.display()))
 }

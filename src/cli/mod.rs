@@ -9,6 +9,7 @@ mod exit;
 mod explain;
 mod init;
 mod output;
+mod past;
 mod question;
 mod rebalance;
 mod round;
@@ -60,7 +61,7 @@ enum Command {
     WhatIf(what_if::Arguments),
     /// Rank the racks and nodes, and show what each has available
     Cluster(cluster::Arguments),
-    /// Check cluster, topology, placement and plan files, and report every mistake
+    /// Check cluster, topology, state, placement and plan files, and report every mistake
     Validate(validate::Arguments),
     /// Write a commented cluster file and topologies to start from; never overwrites
     Init(init::Arguments),

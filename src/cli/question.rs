@@ -7,9 +7,11 @@ use std::path::PathBuf;
 use super::arguments::Format;
 use super::exit::Usage;
 use super::output::{self, counted};
+use super::past::Past;
 use super::round::Search;
 use super::view::write_list;
 use super::workload::Workload;
+use crate::scheduler::Snapshot;
 use crate::scheduler::questions::{QuestionError, Situation};
 
 /// The names that a line gives before it counts the rest.
@@ -25,6 +27,8 @@ pub(super) struct Question {
     #[arg(long, value_name = "PLACEMENT")]
     from: Option<PathBuf>,
     #[command(flatten)]
+    past: Past,
+    #[command(flatten)]
     search: Search,
     /// How to print the answer
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
@@ -35,6 +39,7 @@ impl Question {
     /// Reads the files, and schedules what they say.
     pub fn situation(&self) -> anyhow::Result<Situation> {
         let snapshot = self.workload.snapshot(self.from.as_deref())?;
+        let snapshot = Snapshot { state: self.past.read(None)?, ..snapshot };
         let situation = Situation::new(snapshot, &self.search.options())?;
         let steps = situation.outcome().plan.as_ref().map_or(0, |plan| plan.steps().count());
         if self.from.is_some() && steps > 0 {

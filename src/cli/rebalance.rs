@@ -41,8 +41,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let Arguments { workload, from, round, .. } = arguments;
-    round.check_paths(Some(from))?;
-    let snapshot = workload.snapshot(Some(from))?;
+    let snapshot = round.snapshot(workload, Some(from))?;
     round.run(&snapshot, |options| rebalance(&snapshot, options, &arguments.request()))
 }
 

@@ -8,8 +8,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Outcome;
 use super::arguments::{keyword, share};
-use super::delivery::{Delivered, Delivery};
+use super::delivery::{Delivered, Delivery, is_same_file};
 use super::exit::Usage;
+use super::past::Past;
+use super::workload::Workload;
 use crate::model::{ExecutorOrder, RackOrder, Speller, StrategyChoice, StrategyName};
 use crate::placement::Effort;
 use crate::scheduler::{self, Options, ScheduleError, Snapshot};
@@ -53,13 +55,32 @@ pub(super) struct Round {
     #[arg(long, value_name = "FILE", requires = "from")]
     plan: Option<PathBuf>,
     #[command(flatten)]
+    past: Past,
+    /// Write the state for the next round to this file, atomically; it may be the --state file
+    #[arg(long, value_name = "FILE")]
+    state_out: Option<PathBuf>,
+    #[command(flatten)]
     delivery: Delivery,
 }
 
 impl Round {
-    /// Refuses a `--plan` that would replace the placement.
-    pub fn check_paths(&self, from: Option<&PathBuf>) -> Result<(), Usage> {
-        self.plan.as_deref().map_or(Ok(()), |plan| self.delivery.keep_apart(plan, from))
+    /// Reads all that the round starts from, unless one of its results would replace another file.
+    pub fn snapshot(
+        &self,
+        workload: &Workload,
+        from: Option<&PathBuf>,
+    ) -> anyhow::Result<Snapshot> {
+        self.plan.as_deref().map_or(Ok(()), |plan| self.delivery.keep_apart(plan, from))?;
+        let others = workload.paths().chain(from).chain(&self.plan).chain(self.delivery.out());
+        for (state, other) in others.filter_map(|other| Some((self.state_out.as_ref()?, other))) {
+            if is_same_file(state, other) {
+                let file = state.display();
+                let fix = "give the state a file of its own";
+                return Err(Usage(format!("--state-out would replace `{file}`; {fix}")).into());
+            }
+        }
+        let snapshot = workload.snapshot(from.map(PathBuf::as_path))?;
+        Ok(Snapshot { state: self.past.read(self.state_out.as_deref())?, ..snapshot })
     }
 
     /// Times a round, then saves and prints what it decided.
@@ -76,6 +97,7 @@ impl Round {
             plan: decided.plan.as_ref(),
             undrained: &decided.undrained,
             offers: &decided.offers,
+            state: self.state_out.as_deref().map(|path| (path, &decided.state)),
         };
         self.delivery.deliver(snapshot, &delivered, self.plan.as_deref())
     }

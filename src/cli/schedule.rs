@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Outcome;
 use super::round::Round;
 use super::workload::Workload;
-use crate::scheduler::{reschedule, schedule};
+use crate::scheduler::{reschedule, schedule_without_plan};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -19,10 +19,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(Arguments { workload, from, round }: &Arguments) -> anyhow::Result<Outcome> {
-    round.check_paths(from.as_ref())?;
-    let snapshot = workload.snapshot(from.as_deref())?;
+    let snapshot = round.snapshot(workload, from.as_ref())?;
     round.run(&snapshot, |options| match from {
         Some(_) => reschedule(&snapshot, options),
-        None => schedule(&snapshot.cluster, &snapshot.topologies, options),
+        None => schedule_without_plan(&snapshot, options),
     })
 }

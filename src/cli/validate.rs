@@ -9,7 +9,7 @@ use super::Outcome;
 use super::arguments::Format;
 use super::output::{self, counted};
 use crate::files::survey::{Content, Surveyed, survey};
-use crate::files::{Kind, Report, printable};
+use crate::files::{Kind, Report, format_time, printable};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -94,6 +94,12 @@ fn summary(content: &Content) -> String {
             "placement, {} of {}",
             counted(placement.topologies.iter().map(|entry| entry.workers.len()).sum(), "worker"),
             counted(placement.topologies.len(), "topology"),
+        ),
+        Content::State(state) => format!(
+            "state at {}, of {} and {}",
+            format_time(state.now),
+            counted(state.topologies.len(), "topology"),
+            counted(state.nodes.len(), "node"),
         ),
         Content::Plan(plan) => format!(
             "plan, {} in {}",

@@ -19,6 +19,11 @@ pub(super) struct Workload {
 }
 
 impl Workload {
+    /// The files and folders as they were given.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.paths.iter().chain([&self.cluster])
+    }
+
     /// Reads the files, and shows their warnings.
     pub fn read(&self) -> Result<(Arc<Cluster>, Vec<Arc<Topology>>), Report> {
         let loaded = read_cluster_and_topologies(&self.cluster, &self.paths)?;

@@ -7,14 +7,15 @@ use std::sync::Arc;
 use super::hosts::read_hosts;
 use super::reader::{Complaint, Document, Table, Value};
 use super::report::printable;
+use super::sharing::{
+    read_cell, read_class, read_fairness, read_limits, read_owner, read_preemption, read_queue,
+};
 use super::strategy::read_strategy;
 use super::{Kind, Loaded, Report, Severity};
-use crate::model::limits::{
-    MAX_AMOUNT, MAX_LABELS, MAX_NODES, MAX_SLOTS, MAX_SLOTS_PER_NODE, MAX_WEIGHT,
-};
+use crate::model::limits::{MAX_LABELS, MAX_NODES, MAX_SLOTS, MAX_SLOTS_PER_NODE};
 use crate::model::{
-    Amount, Cluster, ClusterSpec, DEFAULT_RACK, FIRST_PORT, Fault, Machine, Node, NodeState, Owner,
-    Part, RackSpec, Resources, Scheduling, excess,
+    Cluster, ClusterSpec, DEFAULT_RACK, FIRST_PORT, Fault, Machine, Node, NodeState, Part,
+    RackSpec, Resources, Scheduling, excess,
 };
 
 pub(super) fn read(document: &Document<'_>) -> Result<Loaded<Cluster>, Report> {
@@ -37,43 +38,28 @@ fn read_spec(file: &mut Table<'_, '_>, default_name: String) -> ClusterSpec {
         let fix = "add a [[racks.nodes]] table; if there was one, the file was cut off";
         file.complain(Severity::Error, Complaint::new("the cluster has no nodes", fix));
     }
-    let mut owners = Vec::new();
-    file.each("owners", |table| {
-        table.becomes(Part::Owner(owners.len()));
-        owners.push(read_owner(table));
-    });
+    let owners = file.list("owners", Part::Owner, read_owner);
+    let classes = file.list("classes", Part::Class, read_class);
     ClusterSpec {
         name,
-        scheduling: scheduling.unwrap_or_default(),
+        scheduling: Scheduling { classes, ..scheduling.unwrap_or_default() },
         racks: racks.racks,
         owners,
-        cells: Vec::new(),
+        cells: file.list("cells", Part::Cell, read_cell),
     }
 }
 
 fn read_scheduling(table: &mut Table<'_, '_>) -> Scheduling {
+    table.becomes(Part::Scheduling);
     Scheduling {
         min_worker_cpu: table.get("min_worker_cpu", Value::amount).unwrap_or_default(),
         strategy: read_strategy(table),
+        fairness: read_fairness(table),
+        default_class: table.get("default_class", Value::name),
+        preemption: table.get("preemption", read_preemption).unwrap_or_default(),
+        limits: table.get("limits", |value| value.table(read_limits)).unwrap_or_default(),
+        queue: table.get("queue", |value| value.table(read_queue)).unwrap_or_default(),
         ..Scheduling::default()
-    }
-}
-
-fn read_owner(table: &mut Table<'_, '_>) -> Owner {
-    // A guarantee is a share of the whole cluster, so it may be far above what one node has.
-    let total = |value: &Value<'_, '_>| {
-        value.number(f64::from(MAX_AMOUNT) * MAX_NODES as f64).map(Amount::rounded)
-    };
-    let read_guarantee = |table: &mut Table<'_, '_>| Resources {
-        cpu: table.get("cpu", total).unwrap_or_default(),
-        memory_mb: table.get("memory_mb", total).unwrap_or_default(),
-        custom: table.get("resources", Value::amounts).unwrap_or_default(),
-    };
-    let plain = Owner::new(table.require("name", "\"analytics\"", Value::name).unwrap_or_default());
-    Owner {
-        weight: table.get("weight", |value| value.number(MAX_WEIGHT)).unwrap_or(plain.weight),
-        guarantee: table.get("guarantee", |value| value.table(read_guarantee)).unwrap_or_default(),
-        ..plain
     }
 }
 
@@ -116,7 +102,8 @@ impl Racks {
         let (rack, groups_before) = (self.racks.len(), self.groups);
         table.becomes(Part::Rack(rack));
         let name = table.require("name", "\"r01\"", Value::name).unwrap_or_default();
-        self.racks.push(RackSpec::new(name, Vec::new()));
+        let cell = table.get("cell", Value::name);
+        self.racks.push(RackSpec { cell, ..RackSpec::new(name, Vec::new()) });
         let traits = Traits::default().with(table);
         table.each("nodes", |group| self.read_group(group, rack, &traits));
         if self.groups == groups_before {

@@ -9,6 +9,7 @@ keywords! {
         Topology = "topology",
         Placement = "placement",
         Plan = "plan",
+        State = "state",
     }
 }
 
@@ -21,6 +22,12 @@ impl Kind {
     /// The kind that a document's keys point to, with one of those keys. `None` if they point to
     /// neither kind, or to both.
     pub(super) fn of(document: &Document<'_>) -> Option<(Self, &'static str)> {
+        let may_be_state = |key: &&str| *key == "nodes" || !document.has(key);
+        if document.has("version")
+            && TELLING_KEYS.iter().flat_map(|(_, keys)| keys).all(may_be_state)
+        {
+            return Some((Self::State, "version"));
+        }
         let mut kinds = TELLING_KEYS.iter().filter_map(|(kind, keys)| {
             keys.iter().find(|key| document.has(key)).map(|&key| (*kind, key))
         });
@@ -30,9 +37,15 @@ impl Kind {
     /// Refuses a file of another kind with one message, instead of one for each of its keys.
     pub(super) fn expect(self, document: &Document<'_>) -> Result<(), Report> {
         match Self::of(document) {
+            // Both kinds have this key, and the reader will ask for the missing version.
+            Some((_, "nodes")) if self == Self::State => Ok(()),
             Some((other, key)) if other != self => {
                 let message = format!("this is a {other} file, but a {self} file is needed here");
-                let fix = "give the cluster file after --cluster, and topology files on their own";
+                let fix = if [self, other].contains(&Self::State) {
+                    "give the state file after --state, and keep it out of folders of topologies"
+                } else {
+                    "give the cluster file after --cluster, and topology files on their own"
+                };
                 Err(Diagnostic::error(document.place_of(key), &message, fix).into())
             }
             _ => Ok(()),

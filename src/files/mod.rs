@@ -1,4 +1,4 @@
-//! Reads cluster, topology, placement and plan files into the model.
+//! Reads cluster, topology, state, placement and plan files into the model.
 //!
 //! A reader returns the value with its warnings, or a [`Report`] of every mistake in every file,
 //! each with its line and its fix.
@@ -20,6 +20,8 @@ mod plan;
 mod reader;
 mod report;
 mod roster;
+mod sharing;
+mod state;
 mod strategy;
 #[cfg(feature = "cli")]
 pub(crate) mod survey;
@@ -34,15 +36,20 @@ pub use disk::write_atomically;
 pub(crate) use kind::Kind;
 use reader::Document;
 #[cfg(feature = "cli")]
+pub(crate) use reader::{format_time, parse_time};
+#[cfg(feature = "cli")]
 pub(crate) use report::printable;
 pub use report::{Diagnostic, Excerpt, Loaded, Place, Report, Severity};
 use roster::{Named, Roster};
+pub use state::format_state;
 
-use crate::model::{Cluster, Offer, Placement, Topology};
+use crate::model::{Cluster, Offer, Placement, State, Topology};
 use crate::scheduler::Plan;
 
 /// Bytes in a cluster file or a topology file.
 const MAX_TOML_BYTES: u64 = 32 << 20;
+/// Bytes in a state file.
+const MAX_STATE_BYTES: u64 = 256 << 20;
 /// Bytes in a placement file or a plan file.
 const MAX_JSON_BYTES: u64 = 768 << 20;
 
@@ -54,6 +61,17 @@ pub fn parse_cluster(name: &str, text: &str) -> Result<Loaded<Cluster>, Report> 
 /// Reads a topology from TOML; `name` stands for the file in messages.
 pub fn parse_topology(name: &str, text: &str) -> Result<Loaded<Topology>, Report> {
     topology::read(&Document::parse(name, text)?, None)
+}
+
+/// Reads a state from TOML; `name` stands for the file in messages. Its `now` is the latest time
+/// in the text.
+pub fn parse_state(name: &str, text: &str) -> Result<Loaded<State>, Report> {
+    state::read(&Document::parse(name, text)?)
+}
+
+/// Reads a state file, as [`parse_state`] does. [`format_state`] gives the text of one.
+pub fn read_state(path: &Path) -> Result<Loaded<State>, Report> {
+    parse_state(&path.to_string_lossy(), &read_text(path, MAX_STATE_BYTES)?)
 }
 
 /// Reads a cluster file.

@@ -9,8 +9,8 @@ use super::folders::list_files;
 use super::reader::Document;
 use super::roster::{Named, Roster};
 use super::{Diagnostic, Kind, Loaded, MAX_JSON_BYTES, MAX_TOML_BYTES, Place, Report};
-use super::{cluster, placement, plan};
-use crate::model::{Cluster, Offer, Placement, Topology};
+use super::{cluster, placement, plan, state};
+use crate::model::{Cluster, Offer, Placement, State, Topology};
 use crate::scheduler::Plan;
 
 /// What a valid file holds.
@@ -19,6 +19,7 @@ pub(crate) enum Content {
     Topology(Box<Topology>),
     Placement(Placement),
     Plan(Box<Plan>),
+    State(Box<State>),
 }
 
 /// One file, and its content if it is valid.
@@ -94,10 +95,15 @@ fn first_pass(path: &Path) -> Result<First, Report> {
                 cluster::read(&document).map(|loaded| loaded.map(Box::new).map(Content::Cluster));
             Ok(First::Read(Kind::Cluster, result))
         }
+        Some((Kind::State, _)) => {
+            let result =
+                state::read(&document).map(|loaded| loaded.map(Box::new).map(Content::State));
+            Ok(First::Read(Kind::State, result))
+        }
         Some(_) => Ok(First::Topology(text.clone())),
         None => {
             let message = "cannot tell whether this is a cluster file or a topology file";
-            let fix = "give it either [[racks]] tables or [[spouts]] tables";
+            let fix = "give it either [[racks]] tables or [[spouts]] tables; a state file has `version = 1`";
             Err(Diagnostic::error(Place::file(&name), message, fix).into())
         }
     }

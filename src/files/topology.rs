@@ -57,7 +57,10 @@ fn read_settings(file: &mut Table<'_, '_>) -> TopologySpec {
     let cap = |value: &Value<'_, '_>| value.amount().or(Some(Amount::whole(MAX_AMOUNT)));
     TopologySpec {
         owner: file.get("owner", Value::name).unwrap_or(plain.owner),
-        priority: file.get("priority", |value| value.whole(u32::MAX)).unwrap_or(plain.priority),
+        priority: file.get("priority", Value::count).unwrap_or(plain.priority),
+        class: file.get("class", Value::name),
+        pool: file.get("pool", Value::name),
+        cell: file.get("cell", Value::name),
         pinned: file.get("pinned", Value::flag).unwrap_or(plain.pinned),
         max_worker_heap_mb: file.get("max_worker_heap_mb", cap).unwrap_or(plain.max_worker_heap_mb),
         ackers: file.get("ackers", count).map_or(plain.ackers, Ackers::Count),
@@ -130,7 +133,7 @@ fn read_component(table: &mut Table<'_, '_>, role: Role, defaults: &Request) -> 
 }
 
 fn read_tasks(value: &Value<'_, '_>, parallelism: u32) -> Option<u32> {
-    let tasks = value.whole(u32::MAX)?;
+    let tasks = value.count()?;
     if (1..parallelism).contains(&tasks) {
         value.warn(Complaint::new(
             format!("only {tasks} of {parallelism} executors will run: each needs a task"),

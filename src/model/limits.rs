@@ -26,3 +26,5 @@ pub const MAX_LABELS: usize = 128;
 pub const MAX_LISTED_HOSTS: usize = 25_000;
 /// An owner's weight.
 pub const MAX_WEIGHT: f64 = 1e9;
+/// The multiple of its fair share up to which an owner is safe from eviction.
+pub const MAX_PROTECTED_FRACTION: f64 = 10.0;

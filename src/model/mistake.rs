@@ -60,6 +60,18 @@ pub enum Part {
     Node(usize, usize),
     /// An owner.
     Owner(usize),
+    /// The cluster's policy.
+    Scheduling,
+    /// The policy's preemption settings.
+    Preemption,
+    /// The policy's limits.
+    Limits,
+    /// The policy's queue settings.
+    Queue,
+    /// A priority class.
+    Class(usize),
+    /// A cell.
+    Cell(usize),
     /// A topology's entry in a placement.
     Entry(usize),
     /// An entry in a placement, and a worker in it.
@@ -83,6 +95,12 @@ impl fmt::Display for Location {
             Part::Rack(index) => write!(f, "racks[{index}]."),
             Part::Node(rack, node) => write!(f, "racks[{rack}].nodes[{node}]."),
             Part::Owner(index) => write!(f, "owners[{index}]."),
+            Part::Scheduling => write!(f, "scheduling."),
+            Part::Preemption => write!(f, "scheduling.preemption."),
+            Part::Limits => write!(f, "scheduling.limits."),
+            Part::Queue => write!(f, "scheduling.queue."),
+            Part::Class(index) => write!(f, "classes[{index}]."),
+            Part::Cell(index) => write!(f, "cells[{index}]."),
             Part::Entry(index) => write!(f, "topologies[{index}]."),
             Part::Worker(entry, worker) => write!(f, "topologies[{entry}].workers[{worker}]."),
         }?;
@@ -130,6 +148,10 @@ pub enum Fault {
     SharedPort { host: String, port: u16 },
     #[error("host `{host}` is both favoured and unfavoured")]
     FavouredAndUnfavoured { host: String },
+    #[error("classes are listed, but none is the default")]
+    NoDefaultClass,
+    #[error("cell `{cell}` is in pool `{actual}`, not `{pool}`")]
+    CellOutsidePool { cell: String, pool: String, actual: String },
     #[error("the cluster has no {kind} `{name}`")]
     NotInCluster { kind: &'static str, name: String, near: Option<String> },
 }
@@ -148,6 +170,10 @@ impl Fault {
             Self::NotInCluster { kind, .. } => {
                 format!("remove it, or add the {kind} to the cluster")
             }
+            Self::NoDefaultClass => {
+                "set `default_class` under [scheduling], or name a class `default`".into()
+            }
+            Self::CellOutsidePool { .. } => "keep `cell` or `pool`, or make them agree".into(),
             Self::EmptyName => "give it a name".into(),
             Self::LongName { .. } => format!("shorten it to {MAX_NAME_BYTES} bytes or fewer"),
             Self::ControlCharacter { .. } => "remove that character".into(),

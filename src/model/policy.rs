@@ -37,6 +37,12 @@ impl Scheduling {
         self.classes.iter().find(|class| class.name == name).or(implicit)
     }
 
+    /// The names that a topology can give as its class.
+    pub(crate) fn class_names(&self) -> impl Iterator<Item = &str> {
+        let listed = self.classes.iter().map(|class| class.name.as_str());
+        listed.chain(self.classes.is_empty().then_some(DEFAULT_NAME))
+    }
+
     /// For a topology whose class is not defined.
     pub(crate) fn fallback_class(&self) -> &PriorityClass {
         self.class(None).unwrap_or(&IMPLICIT_CLASS)

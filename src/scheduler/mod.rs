@@ -33,5 +33,7 @@ pub use plan::{
 pub use reason::Reason;
 pub use rebalance::{Goal, MakeRoom, Rebalance, WorkerMove, rebalance};
 pub use report::{Claim, Eviction, OwnerReport, RoundReport, TopologyReport};
+#[cfg(feature = "cli")]
+pub(crate) use run::schedule_without_plan;
 pub use run::{reschedule, schedule};
 pub use snapshot::Snapshot;

@@ -19,7 +19,15 @@ pub fn schedule(
     options: &Options,
 ) -> Result<Outcome, ScheduleError> {
     let snapshot = Snapshot::new(Arc::clone(cluster), topologies.to_vec(), Placement::default());
-    Ok(run(&snapshot, options, &[], |_, _| {})?.0)
+    schedule_without_plan(&snapshot, options)
+}
+
+/// The same as [`schedule`], with the snapshot's state.
+pub(crate) fn schedule_without_plan(
+    snapshot: &Snapshot,
+    options: &Options,
+) -> Result<Outcome, ScheduleError> {
+    Ok(run(snapshot, options, &[], |_, _| {})?.0)
 }
 
 /// Brings what runs into line with what should, restarting only the workers that it must.

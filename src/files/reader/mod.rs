@@ -7,6 +7,7 @@
 mod number;
 mod origin;
 mod table;
+mod time;
 mod value;
 
 use std::cell::RefCell;
@@ -18,6 +19,9 @@ use toml::de::DeTable;
 
 use origin::Origin;
 pub(super) use table::Table;
+pub(crate) use time::format_time;
+#[cfg(feature = "cli")]
+pub(crate) use time::parse_time;
 pub(super) use value::Value;
 
 use super::{Diagnostic, Loaded, Place, Report, Severity};
@@ -30,9 +34,9 @@ type Span = Range<usize>;
 
 /// What is wrong with some text, and what to change.
 #[derive(Debug)]
-pub(super) struct Complaint {
+pub(crate) struct Complaint {
     message: String,
-    fix: String,
+    pub fix: String,
 }
 
 impl Complaint {

@@ -25,6 +25,14 @@ pub(super) fn parse_number(text: &str) -> Result<f64, Complaint> {
     })
 }
 
+/// A number, or a percentage.
+pub(super) fn parse_ratio(text: &str) -> Result<f64, Complaint> {
+    match text.trim().strip_suffix('%') {
+        Some(percent) => Ok(parse_number(percent)? / 100.0),
+        None => parse_number(text),
+    }
+}
+
 pub(super) fn parse_megabytes(text: &str) -> Result<f64, Complaint> {
     let text = text.trim();
     let digits = text.trim_end_matches(char::is_alphabetic);

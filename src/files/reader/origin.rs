@@ -110,6 +110,7 @@ fn subject(fault: &Fault) -> Option<&str> {
         | Fault::NotInCluster { name: word, .. }
         | Fault::HostInTwoRacks { host: word, .. }
         | Fault::Empty { key: word } => Some(word),
+        Fault::Zero { key } => Some(key),
         _ => None,
     }
 }

@@ -71,6 +71,21 @@ impl<'r, 'd> Table<'r, 'd> {
         }
     }
 
+    /// The same, where each table becomes one `part` of the model's spec.
+    pub fn list<T>(
+        &mut self,
+        key: &'static str,
+        part: fn(usize) -> Part,
+        read: impl Fn(&mut Self) -> T,
+    ) -> Vec<T> {
+        let mut items = Vec::new();
+        self.each(key, |table| {
+            table.becomes(part(items.len()));
+            items.push(read(table));
+        });
+        items
+    }
+
     /// Notes a problem with the table as a whole.
     pub fn complain(&self, severity: Severity, complaint: Complaint) {
         self.reader.note(severity, self.origin.span.clone(), complaint);

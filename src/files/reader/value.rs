@@ -1,14 +1,16 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use toml::Spanned;
 use toml::de::DeValue;
 
-use super::number::{parse_megabytes, parse_number};
+use super::number::{parse_megabytes, parse_number, parse_ratio};
+use super::time::{parse_duration, parse_time};
 use super::{Complaint, KeyId, Origin, Reader, Table};
 use crate::files::Severity;
 use crate::model::limits::{MAX_AMOUNT, MAX_CUSTOM_RESOURCES};
-use crate::model::{Amount, Keyword, excess, name_fault, range_fault};
+use crate::model::{Amount, Keyword, Time, excess, name_fault, range_fault};
 
 /// A value in the document. Each getter returns `None` only after noting what is wrong.
 #[derive(Clone)]
@@ -101,22 +103,80 @@ impl<'r, 'd> Value<'r, 'd> {
 
     /// A number from 0 to `most`, quoted or not. Under a key that ends in `_mb` it may have a unit.
     pub fn number(&self, most: f64) -> Option<f64> {
+        if self.key.ends_with("_mb") {
+            self.within(self.numeric(parse_megabytes)?, most)
+        } else {
+            self.plain_number(most)
+        }
+    }
+
+    /// The same, but never a size.
+    pub fn plain_number(&self, most: f64) -> Option<f64> {
+        self.within(self.numeric(parse_number)?, most)
+    }
+
+    /// A number from 0 to `most`, or a percentage such as `"25%"`.
+    pub fn ratio(&self, most: f64) -> Option<f64> {
+        let ratio = self.numeric(parse_ratio)?;
+        self.unless(range_fault(self.key, ratio, most).map(|fault| {
+            let fix = format!("{}, or a percentage in quotes, as in \"25%\"", fault.fix());
+            Complaint::new(fault.to_string(), fix)
+        }))?;
+        Some(ratio)
+    }
+
+    /// A ratio from 0 to 1.
+    pub fn fraction(&self) -> Option<f64> {
+        self.ratio(1.0)
+    }
+
+    fn within(&self, number: f64, most: f64) -> Option<f64> {
+        self.unless(range_fault(self.key, number, most))?;
+        Some(number)
+    }
+
+    fn numeric(&self, parse_text: fn(&str) -> Result<f64, Complaint>) -> Option<f64> {
         let parsed = match self.content.get_ref() {
             DeValue::Integer(number) if number.radix() == 10 => parse_number(number.as_str()),
             DeValue::Integer(number) => Ok(u128::from_str_radix(number.as_str(), number.radix())
                 .map_or(f64::INFINITY, |whole| whole as f64)),
             DeValue::Float(number) => parse_number(number.as_str()),
-            DeValue::String(text) if self.key.ends_with("_mb") => parse_megabytes(text),
-            DeValue::String(text) => parse_number(text),
+            DeValue::String(text) => parse_text(text),
             DeValue::Table(_) => {
                 let fix = "write a number; a name with dots needs quotes, as in \"disk.ssd\" = 1";
                 return self.expected("a number", fix);
             }
             _ => return self.expected("a number", "write a number, such as 4"),
         };
-        let number = parsed.map_or_else(|complaint| self.reject(complaint), Some)?;
-        self.unless(range_fault(self.key, number, most))?;
-        Some(number)
+        parsed.map_or_else(|complaint| self.reject(complaint), Some)
+    }
+
+    /// RFC 3339, quoted or not, or seconds since the Unix epoch.
+    pub fn time(&self) -> Option<Time> {
+        self.temporal("a time", "write it as in 2031-05-04T09:30:00Z", parse_time)
+    }
+
+    /// Such as `"10m"`, or a number of seconds.
+    #[allow(dead_code)]
+    pub fn duration(&self) -> Option<Duration> {
+        self.temporal("a duration", "write it as in \"10m\"", parse_duration)
+    }
+
+    fn temporal<T>(
+        &self,
+        kind: &str,
+        fix: &str,
+        parse: fn(&str) -> Result<T, Complaint>,
+    ) -> Option<T> {
+        let parsed = match self.content.get_ref() {
+            DeValue::String(text) => parse(text),
+            DeValue::Datetime(time) => parse(&time.to_string()),
+            DeValue::Integer(_) | DeValue::Float(_) => {
+                parse(&self.numeric(parse_number)?.to_string())
+            }
+            _ => return self.expected(kind, fix),
+        };
+        parsed.map_or_else(|complaint| self.reject(complaint), Some)
     }
 
     /// A whole number from 0 to `most`.
@@ -126,6 +186,11 @@ impl<'r, 'd> Value<'r, 'd> {
             return self.expected("a whole number", "round it up or down");
         }
         Some(number as u32)
+    }
+
+    /// Any whole number from 0 that fits 32 bits.
+    pub fn count(&self) -> Option<u32> {
+        self.whole(u32::MAX)
     }
 
     pub fn amount(&self) -> Option<Amount> {
@@ -145,6 +210,10 @@ impl<'r, 'd> Value<'r, 'd> {
         };
         let list = self.clone();
         items.iter().map(move |content| Self { content, ..list.clone() })
+    }
+
+    pub fn is_table(&self) -> bool {
+        self.content.get_ref().is_table()
     }
 
     /// A table with fixed keys.

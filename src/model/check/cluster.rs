@@ -7,7 +7,7 @@ use super::{Findings, excess, parts, range_fault};
 use crate::model::limits::{
     MAX_CUSTOM_RESOURCES, MAX_NODES, MAX_SLOTS, MAX_SLOTS_PER_NODE, MAX_WEIGHT,
 };
-use crate::model::{ClusterSpec, Fault, Invalid, Machine, Node, Owner, Part, Resources};
+use crate::model::{ClusterSpec, Fault, Invalid, Machine, Node, Owner, Part};
 
 /// A node, with where it is written.
 struct Listed<'s> {
@@ -23,6 +23,7 @@ pub(in crate::model) fn check_cluster(spec: &ClusterSpec) -> Result<(), Invalid>
     let racks = parts(&spec.racks, Part::Rack).map(|(part, rack)| (part.key("name"), &rack.name));
     found.unique_names("rack", racks);
     found.owners(&spec.owners);
+    found.sharing(spec);
 
     let mut nodes = Vec::new();
     for (index, rack) in spec.racks.iter().enumerate() {
@@ -43,11 +44,7 @@ impl Findings {
             let key = "weight";
             self.add(part.key(key), range_fault(key, owner.weight, MAX_WEIGHT));
             self.add(part.key(key), (owner.weight == 0.0).then_some(Fault::Zero { key }));
-            let Resources { cpu, memory_mb, custom } = &owner.guarantee;
-            for (key, amount) in [("cpu", cpu), ("memory_mb", memory_mb)] {
-                self.add(part.key("guarantee"), range_fault(key, amount.to_f64(), f64::MAX));
-            }
-            self.custom_resources(part.key("guarantee"), custom);
+            self.total(part.key("guarantee"), &owner.guarantee);
         }
     }
 

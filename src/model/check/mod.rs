@@ -3,10 +3,11 @@
 mod cluster;
 mod offer;
 mod placement;
+mod sharing;
 mod topology;
 
-use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
@@ -16,7 +17,9 @@ pub(crate) use placement::check_placement;
 pub(super) use topology::check_topology;
 
 use super::limits::{MAX_AMOUNT, MAX_NAME_BYTES};
-use super::{Amount, Fault, Invalid, Location, Mistake, Part, Speller};
+use super::{Amount, Fault, Invalid, Location, Mistake, Part, Resources, Speller};
+
+type Names<'n> = BTreeSet<&'n str>;
 
 const BUILT_IN_RESOURCES: [&str; 5] = ["cpu", "memory_mb", "heap_mb", "off_heap_mb", "slots"];
 
@@ -102,6 +105,21 @@ impl Findings {
             if BUILT_IN_RESOURCES.contains(&name.as_str()) {
                 self.add(at, Fault::BuiltInResource { name: name.clone() });
             }
+        }
+    }
+
+    /// Checks resources that are summed over many nodes.
+    fn total(&mut self, at: Location, total: &Resources) {
+        for (key, amount) in [("cpu", total.cpu), ("memory_mb", total.memory_mb)] {
+            self.add(at, range_fault(key, amount.to_f64(), f64::MAX));
+        }
+        self.custom_resources(at, &total.custom);
+    }
+
+    fn look_up(&mut self, at: Location, kind: &'static str, name: &str, offered: &Names<'_>) {
+        if !offered.contains(name) {
+            let near = self.speller.near(name, offered.iter().copied()).map(str::to_owned);
+            self.add(at, Fault::NotInCluster { kind, name: name.to_owned(), near });
         }
     }
 

@@ -1,13 +1,11 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use super::{Findings, parts};
+use super::{Findings, Names, parts};
 use crate::model::{
     Ackers, Amount, Cluster, Domain, Fault, Location, Mistake, NodeFilter, Part, Request,
     TopologySpec,
 };
-
-type Names<'c> = BTreeSet<&'c str>;
 
 /// The names in a cluster that a topology can refer to.
 pub(crate) struct Offer<'c> {
@@ -41,6 +39,7 @@ impl<'c> Offer<'c> {
     /// The names in a topology that match nothing. Each is legal, and most are typos.
     pub(crate) fn unmatched(&self, spec: &TopologySpec) -> Vec<Mistake> {
         let mut found = Findings::default();
+        self.class_and_cell(&mut found, spec);
         self.filter(&mut found, Part::Whole, &spec.rules.nodes);
         if let Some(domain) = &spec.rules.within_one {
             self.domain(&mut found, Part::Whole.key("within_one"), domain);
@@ -61,6 +60,26 @@ impl<'c> Offer<'c> {
             }
         }
         found.mistakes
+    }
+
+    fn class_and_cell(&self, found: &mut Findings, spec: &TopologySpec) {
+        let mut look_up = |key, name: &Option<String>, offered: &mut dyn Iterator<Item = &str>| {
+            if let Some(name) = name {
+                found.look_up(Part::Whole.key(key), key, name, &offered.collect());
+            }
+        };
+        let cells = self.cluster.cells();
+        look_up("class", &spec.class, &mut self.cluster.scheduling().class_names());
+        look_up("pool", &spec.pool, &mut cells.iter().map(|cell| cell.pool.as_str()));
+        look_up("cell", &spec.cell, &mut cells.iter().map(|cell| cell.name.as_str()));
+        if let Some(pool) = spec.pool.clone()
+            && let Some(cell) = cells.iter().find(|cell| Some(&cell.name) == spec.cell.as_ref())
+            && cell.pool != pool
+            && cells.iter().any(|other| other.pool == pool)
+        {
+            let (cell, actual) = (cell.name.clone(), cell.pool.clone());
+            found.add(Part::Whole.key("pool"), Fault::CellOutsidePool { cell, pool, actual });
+        }
     }
 
     fn hosts(&self) -> &Names<'c> {
@@ -93,15 +112,6 @@ impl<'c> Offer<'c> {
         {
             let domains = self.labels.iter().copied().chain(["node", "host", "rack"]);
             found.look_up(at, "label", label, &domains.collect());
-        }
-    }
-}
-
-impl Findings {
-    fn look_up(&mut self, at: Location, kind: &'static str, name: &str, offered: &Names<'_>) {
-        if !offered.contains(name) {
-            let near = self.speller.near(name, offered.iter().copied()).map(str::to_owned);
-            self.add(at, Fault::NotInCluster { kind, name: name.to_owned(), near });
         }
     }
 }

@@ -17,6 +17,9 @@ pub(in crate::model) fn check_topology(spec: &TopologySpec) -> Result<(), Invali
     let mut found = Findings::default();
     found.names(Part::Whole.key("name"), [&spec.name]);
     found.names(Part::Whole.key("owner"), [&spec.owner]);
+    for (key, name) in [("class", &spec.class), ("pool", &spec.pool), ("cell", &spec.cell)] {
+        found.names(Part::Whole.key(key), name);
+    }
     found.totals(spec);
     found.unique_names(
         "component",

@@ -1,0 +1,111 @@
+//! The rules for the policy that shares a cluster: fairness, classes, limits and cells.
+
+use std::collections::BTreeMap;
+
+use super::{Findings, Names, parts, range_fault};
+use crate::model::limits::{MAX_PROTECTED_FRACTION, MAX_RATE, MAX_WEIGHT};
+use crate::model::{
+    CPU, ClusterSpec, DEFAULT_NAME, Fairness, Fault, Location, MEMORY, Part, Preemption, Rate,
+    Scheduling,
+};
+
+impl Findings {
+    pub(super) fn sharing(&mut self, spec: &ClusterSpec) {
+        let nodes = spec.racks.iter().flat_map(|rack| &rack.nodes);
+        let mut resources = Names::from([CPU, MEMORY]);
+        resources.extend(nodes.flat_map(|n| n.machine.capacity.custom.keys()).map(String::as_str));
+
+        let Scheduling { fairness, preemption, limits, queue, .. } = &spec.scheduling;
+        self.fairness(fairness, &resources);
+        self.preemption(preemption);
+        self.by_resource(Part::Limits.key("round"), &limits.round, 1.0, &resources);
+        self.by_resource(Part::Limits.key("owner"), &limits.owner, 1.0, &resources);
+        self.rate(Part::Limits.key("rate"), limits.rate);
+        self.rate(Part::Limits.key("owner_rate"), limits.owner_rate);
+        for (part, owner) in parts(&spec.owners, Part::Owner) {
+            self.by_resource(part.key("limit"), &owner.limit, 1.0, &resources);
+            self.rate(part.key("rate"), owner.rate);
+        }
+        let key = "max_failures";
+        self.add(Part::Queue.key(key), (queue.max_failures == 0).then_some(Fault::Zero { key }));
+        self.classes(&spec.scheduling);
+        self.cells(spec, &resources);
+    }
+
+    fn fairness(&mut self, fairness: &Fairness, resources: &Names<'_>) {
+        let at = Part::Scheduling.key("fair_resources");
+        self.add(at, fairness.resources.is_empty().then(|| Fault::Empty { key: at.key.into() }));
+        self.unique_names("resource", fairness.resources.iter().map(|name| (at, name)));
+        for name in &fairness.resources {
+            self.look_up(at, "resource", name, resources);
+        }
+        let at = Part::Scheduling.key("scarcity");
+        self.by_resource(at, &fairness.scarcity, MAX_WEIGHT, resources);
+        let is_worthless = fairness.scarcity.values().all(|&worth| worth == 0.0);
+        self.add(at, is_worthless.then_some(Fault::Zero { key: at.key }));
+    }
+
+    fn preemption(&mut self, preemption: &Preemption) {
+        for (key, value, most) in [
+            ("protected_fraction", preemption.protected_fraction, MAX_PROTECTED_FRACTION),
+            ("urgency_probability", preemption.urgency_probability, 1.0),
+            ("fair_share_probability", preemption.fair_share_probability, 1.0),
+        ] {
+            self.add(Part::Preemption.key(key), range_fault(key, value, most));
+        }
+    }
+
+    fn by_resource(
+        &mut self,
+        at: Location,
+        table: &BTreeMap<String, f64>,
+        most: f64,
+        resources: &Names<'_>,
+    ) {
+        for (name, &value) in table {
+            self.look_up(at, "resource", name, resources);
+            self.add(at, range_fault(name, value, most));
+        }
+    }
+
+    fn rate(&mut self, at: Location, rate: Option<Rate>) {
+        let Some(Rate { per_second, burst }) = rate else { return };
+        self.add(at, range_fault("per_second", per_second, MAX_RATE));
+        self.add(at, (burst == 0).then_some(Fault::Zero { key: "burst" }));
+    }
+
+    fn classes(&mut self, scheduling: &Scheduling) {
+        let classes = parts(&scheduling.classes, Part::Class);
+        self.unique_names("class", classes.map(|(part, class)| (part.key("name"), &class.name)));
+        match &scheduling.default_class {
+            Some(name) => {
+                let at = Part::Scheduling.key("default_class");
+                self.look_up(at, "class", name, &scheduling.class_names().collect());
+            }
+            None if scheduling.class(None).is_none() => {
+                self.add(Part::Class(0).key("name"), Fault::NoDefaultClass);
+            }
+            None => {}
+        }
+    }
+
+    fn cells(&mut self, spec: &ClusterSpec, resources: &Names<'_>) {
+        let cells = || parts(&spec.cells, Part::Cell);
+        self.unique_names("cell", cells().map(|(part, cell)| (part.key("name"), &cell.name)));
+        for (part, cell) in cells() {
+            self.names(part.key("pool"), [&cell.pool]);
+            let at = part.key("min_topology");
+            self.total(at, &cell.min_topology);
+            for name in cell.min_topology.custom.keys() {
+                self.look_up(at, "resource", name, resources);
+            }
+        }
+        let listed = cells().map(|(_, cell)| cell.name.as_str()).chain([DEFAULT_NAME]).collect();
+        for (part, rack) in parts(&spec.racks, Part::Rack) {
+            self.names(part.key("cell"), &rack.cell);
+            if let Some(cell) = rack.cell.as_ref().filter(|_| !spec.cells.is_empty()) {
+                self.look_up(part.key("cell"), "cell", cell, &listed);
+            }
+        }
+    }
+}
