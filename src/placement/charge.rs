@@ -151,7 +151,7 @@ impl Shape {
             let workers = count.div_ceil(self.most_in_a_worker(part));
             most = most.max(workers);
             separate += if part == self.acker() { 0 } else { workers };
-            if self.acker_in_each_worker && !self.gets_acker(&self.load_alone(part)) {
+            if self.acker_in_each_worker && !self.parts[part].has_room_for_acker {
                 alone += count;
             } else {
                 heap += self.parts[part].heap * count;
@@ -165,7 +165,7 @@ impl Shape {
     }
 
     /// The most executors of `part` that the heap cap and the worker rules allow in one worker.
-    pub fn most_in_a_worker(&self, part: usize) -> u32 {
+    pub(super) fn count_most_in_a_worker(&self, part: usize) -> u32 {
         let each = &self.parts[part];
         let single = part != self.acker() && self.rules().one_executor_per_worker;
         if single || each.incompatible.contains(&part) {
@@ -173,6 +173,10 @@ impl Shape {
         }
         let spare = self.heap_cap - self.heap_kept_for_acker() - self.load_alone(part).heap;
         if spare < Amount::ZERO { 1 } else { spare.holds(each.heap).saturating_add(1) }
+    }
+
+    pub fn most_in_a_worker(&self, part: usize) -> u32 {
+        self.parts[part].most_in_a_worker
     }
 
     pub fn region(&self, region: usize) -> &SharedMemory {
@@ -193,7 +197,7 @@ impl Shape {
         if !self.acker_in_each_worker {
             return 0;
         }
-        self.fewest_workers(counts.filter(|&(part, _)| self.gets_acker(&self.load_alone(part))))
+        self.fewest_workers(counts.filter(|&(part, _)| self.parts[part].has_room_for_acker))
     }
 
     fn add_region(&self, load: &mut Load, region: usize) {

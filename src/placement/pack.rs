@@ -37,16 +37,16 @@ type Packing = Vec<(usize, Draft)>;
 
 /// Places as many as it can, preferring earlier ones, and reserves their drafts in `room`.
 ///
-/// `more_wait` says that the bids are only the head of a queue. Many such bids fill the totals to
-/// the brim and will not all fit however they are packed, so they get a single try.
+/// `left_out` counts those that wait behind the bids. The head of a long queue fills the totals
+/// to the brim, and will not all fit however it is packed, so it gets a single try.
 pub(crate) fn pack(
     bids: &[Bid<'_>],
     room: &mut Room,
-    more_wait: bool,
+    left_out: usize,
     searches: &mut Searches,
 ) -> Vec<Result<Draft, Refusal>> {
     let mut packer = Packer::new(bids, room);
-    if more_wait && bids.len() > LONG_QUEUE {
+    if left_out > LONG_QUEUE {
         (packer.effort_left, packer.blend_steps) = (1, Steps::new(0));
     }
     let packing = if bids.iter().any(|bid| bid.entrant.seeks_low_traffic()) {

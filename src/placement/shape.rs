@@ -27,6 +27,10 @@ pub(crate) struct Part {
     pub incompatible: Vec<usize>,
     /// Index into `Shape::filters`.
     pub filter: usize,
+    /// See `Shape::count_most_in_a_worker`.
+    pub(super) most_in_a_worker: u32,
+    /// Whether a worker with one of it is given an acker.
+    pub(super) has_room_for_acker: bool,
 }
 
 /// How much a topology wants a node. Better sorts first.
@@ -86,6 +90,10 @@ impl Shape {
         let filter = shape.intern(acker_filter, &mut known_filters);
         shape.push_part(0, &spec.acker, filter);
         shape.link_parts();
+        for part in 0..shape.parts.len() {
+            shape.parts[part].most_in_a_worker = shape.count_most_in_a_worker(part);
+            shape.parts[part].has_room_for_acker = shape.gets_acker(&shape.load_alone(part));
+        }
         let acker = shape.acker();
         shape.parts[acker].count = shape.ackers_to_place();
         shape.demand = shape.least_charge(shape.parts.iter().map(|part| part.count).enumerate());
@@ -157,6 +165,8 @@ impl Shape {
             regions: SmallVec::new(),
             incompatible: Vec::new(),
             filter,
+            most_in_a_worker: 1,
+            has_room_for_acker: false,
         });
     }
 
@@ -193,7 +203,7 @@ impl Shape {
         match self.topology.spec().ackers {
             Ackers::Count(count) => count,
             Ackers::OnePerWorker => {
-                u32::from(!(0..self.acker()).any(|part| self.gets_acker(&self.load_alone(part))))
+                u32::from(!(0..self.acker()).any(|part| self.parts[part].has_room_for_acker))
             }
         }
     }

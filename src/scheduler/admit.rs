@@ -51,7 +51,7 @@ impl Round<'_> {
         let mut queue = self.queue(tenancy, |member| member.draft.workers().is_empty());
         let (mut turns, mut started) = (Vec::new(), Vec::new());
         loop {
-            let mut more_wait = false;
+            let mut left_out = 0;
             let (mut free, mut batch, mut overdue) =
                 (self.room.free_in_all().clone(), Vec::new(), None);
             while let Some(index) =
@@ -60,17 +60,17 @@ impl Round<'_> {
                 let member = &self.members[index];
                 turns.push(index);
                 overdue = self.is_overdue(member, tenancy).then_some(index);
-                if !free.covers(&member.shape().demand()) {
-                    more_wait = true;
-                } else if member.failed_in != Some(self.epoch)
-                    && !self.setbacks.rules_out(member.shape(), &self.room)
+                if !free.covers(&member.shape().demand())
+                    || self.setbacks.rules_out(member.shape(), &self.room)
                 {
+                    left_out += 1;
+                } else if member.failed_in != Some(self.epoch) {
                     free -= &member.shape().demand();
                     tenancy.start(member.tenant, self.cell);
                     batch.push(index);
                 }
             }
-            for (&index, refusal) in batch.iter().zip(self.pack(&batch, more_wait)) {
+            for (&index, refusal) in batch.iter().zip(self.pack(&batch, left_out)) {
                 let member = &mut self.members[index];
                 if refusal.is_some() {
                     tenancy.withdraw(member.tenant, self.cell);
@@ -161,6 +161,7 @@ impl Round<'_> {
         if member.failed_in == Some(self.epoch)
             || self.setbacks.rules_out(shape, &self.room)
             || self.setbacks.has_failed(shape)
+            || self.setbacks.is_hopeless(shape)
         {
             return None;
         }

@@ -30,9 +30,9 @@ impl Round<'_> {
     }
 
     /// Packs the missing workers of these members together, and gives each the outcome.
-    pub(super) fn pack(&mut self, indices: &[usize], more_wait: bool) -> Vec<Option<Refusal>> {
+    pub(super) fn pack(&mut self, indices: &[usize], left_out: usize) -> Vec<Option<Refusal>> {
         let bids: Vec<Bid<'_>> = indices.iter().map(|&index| self.members[index].bid()).collect();
-        let results = placement::pack(&bids, &mut self.room, more_wait, &mut self.searches);
+        let results = placement::pack(&bids, &mut self.room, left_out, &mut self.searches);
         let settle = |(&index, result): (&usize, Result<Draft, Refusal>)| {
             result.map(|draft| self.members[index].draft = draft).err()
         };
@@ -46,7 +46,7 @@ impl Round<'_> {
     /// Free slots are shared out first; only what is still missing merges into running workers.
     pub(super) fn repair(&mut self) {
         let broken = self.select(|member| member.was_running && !member.is_whole());
-        for (&index, refusal) in broken.iter().zip(self.pack(&broken, false)) {
+        for (&index, refusal) in broken.iter().zip(self.pack(&broken, 0)) {
             self.reasons.note_starts(self.members[index].name(), Reason::Scaled);
             self.members[index].refusal = refusal;
             if self.members[index].refusal.is_some()
@@ -95,9 +95,7 @@ impl Round<'_> {
         let before: Vec<Draft> =
             leaving.iter().map(|&index| self.members[index].draft.clone()).collect();
         leaving.iter().zip(staying).for_each(|(&index, draft)| self.replace(index, draft));
-        for ((&index, before), refusal) in
-            leaving.iter().zip(before).zip(self.pack(&leaving, false))
-        {
+        for ((&index, before), refusal) in leaving.iter().zip(before).zip(self.pack(&leaving, 0)) {
             match refusal {
                 Some(_) => self.replace(index, before),
                 None => self.note_drained(index),

@@ -1,6 +1,6 @@
 //! Remembers what has failed in the room as it is, so that a long queue costs little.
 //!
-//! Nothing here changes a result: it skips only tries that are known to fail.
+//! The index and the shapes skip only tries that are known to fail, and so change no result.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -9,7 +9,10 @@ use std::sync::OnceLock;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::model::{Topology, TopologySpec};
-use crate::placement::{Refusal, Room, Shape, Vacancies};
+use crate::placement::{Bundle, Refusal, Room, Shape, Vacancies};
+
+/// After this many failures, what needs at least as much as one of them is no longer tried.
+const PATIENCE: usize = 48;
 
 /// A topology, compared by all that placing it depends on.
 struct Alike(Arc<Topology>);
@@ -50,6 +53,9 @@ pub(super) struct Setbacks {
     vacancies: OnceLock<Vacancies>,
     /// The shapes that did not fit, with the refusal if one was worked out.
     failed: FxHashMap<Alike, Option<Refusal>>,
+    /// Of unconstrained topologies: how many failed, and the least that they needed.
+    failures: usize,
+    least_failed: Vec<Bundle>,
 }
 
 impl Setbacks {
@@ -57,6 +63,12 @@ impl Setbacks {
     pub fn rules_out(&self, shape: &Shape, room: &Room) -> bool {
         !room.free_in_all().covers(&shape.demand())
             || self.vacancies.get_or_init(|| Vacancies::new(room)).rules_out(shape)
+    }
+
+    /// Whether so much has failed that a topology this large is not worth a try.
+    pub fn is_hopeless(&self, shape: &Shape) -> bool {
+        self.failures >= PATIENCE
+            && self.least_failed.iter().any(|failed| size(shape).covers(failed))
     }
 
     pub fn has_failed(&self, shape: &Shape) -> bool {
@@ -68,6 +80,13 @@ impl Setbacks {
     }
 
     pub fn note(&mut self, shape: &Shape, refusal: Option<Refusal>) {
+        if !shape.is_constrained() {
+            self.failures += 1;
+            if !self.least_failed.iter().any(|failed| size(shape).covers(failed)) {
+                self.least_failed.retain(|failed| !failed.covers(&size(shape)));
+                self.least_failed.push(size(shape));
+            }
+        }
         let known = self.failed.entry(alike(shape)).or_default();
         *known = refusal.or(known.take());
     }
@@ -76,6 +95,13 @@ impl Setbacks {
     pub fn room_filled(&mut self) {
         self.failed.clear();
     }
+}
+
+/// What it needs, slots aside.
+fn size(shape: &Shape) -> Bundle {
+    let mut size = shape.demand();
+    size.slots = 0;
+    size
 }
 
 fn alike(shape: &Shape) -> Alike {

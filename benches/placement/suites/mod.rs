@@ -1,5 +1,6 @@
 //! The suites. To add one, give it a row in `SUITES`.
 
+mod changes;
 mod optimum;
 mod queue;
 mod scale;
@@ -47,6 +48,13 @@ pub const SUITES: &[Suite] = &[
         efforts: &[Effort::Fast, Effort::Normal],
         cases: scale::cases,
         measure: comparison::of_each,
+    },
+    Suite {
+        name: "changes",
+        about: "a lost rack, a drain and each rebalance goal, from a running placement",
+        efforts: &[Effort::Normal],
+        cases: changes::cases,
+        measure: changes::measure,
     },
     Suite {
         name: "queue",

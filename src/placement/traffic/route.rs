@@ -21,6 +21,8 @@ pub(super) struct Route {
     favour: Favour,
     margin: f64,
     racks: Vec<RackId>,
+    /// A node with less than this free can take no new worker.
+    least_worker: Bundle,
     /// Set when the route is to be random.
     dice: Option<Dice>,
 }
@@ -40,7 +42,7 @@ impl Route {
             racks.retain(|&rack| room.cluster().rack(rack).name() == within);
         }
         let dice = style.noise.clone().filter(|_| style.wanders).map(|mut dice| dice.fork());
-        Self { favour, margin: style.margin, racks, dice }
+        Self { favour, margin: style.margin, racks, least_worker: least_worker(sketch), dice }
     }
 
     /// The next rack for `demand`, and whether it should hold all of it.
@@ -139,7 +141,9 @@ impl Route {
         let (shape, cluster) = (sketch.shape, sketch.room.cluster());
         let usable = move |&node: &NodeId| {
             let about = cluster.node(node);
-            (sketch.free(node).slots > 0 || sketch.find_site(node).is_some())
+            let has_workers =
+                || sketch.find_site(node).is_some_and(|site| !site.workers.is_empty());
+            (sketch.free(node).covers(&self.least_worker) || has_workers())
                 && sketch.bars(node).is_none()
                 && shape.favour(about) == self.favour
                 && shape.filters.iter().any(|filter| filter.allows(&about.machine))
@@ -150,4 +154,14 @@ impl Route {
             .filter(usable)
             .map(|node| (demand.times_in(sketch.free(node)), node))
     }
+}
+
+fn least_worker(sketch: &Sketch<'_>) -> Bundle {
+    let shape = sketch.shape;
+    let alone = sketch.all_left().map(|(part, _)| shape.with_acker(shape.load_alone(part)));
+    let (cpu, memory) = (
+        alone.clone().map(|load| shape.cpu_charged(&load)).min(),
+        alone.map(|load| load.memory).min(),
+    );
+    Bundle::new(cpu.unwrap_or_default(), memory.unwrap_or_default(), 1)
 }
