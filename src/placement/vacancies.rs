@@ -1,8 +1,9 @@
 //! An index of nodes by what they have free, which rules topologies out without trying them.
 
 use super::bundle::Bundle;
+use super::refusal::Refusal;
 use super::room::Room;
-use super::shape::Shape;
+use super::shape::{Part, Shape};
 use crate::model::Amount;
 
 /// The active nodes that have a free slot, those with most CPU first.
@@ -14,6 +15,15 @@ pub(crate) struct Vacancies {
     free: Vec<(Amount, Amount)>,
     /// For each node, over it and those before it: the sum of what is free, and the most memory.
     so_far: Vec<(Bundle, Amount)>,
+}
+
+enum Shortage {
+    Part {
+        part: usize,
+        room_for: u32,
+    },
+    /// What is free where the topology can use it.
+    Total(Bundle),
 }
 
 impl Vacancies {
@@ -37,45 +47,101 @@ impl Vacancies {
 
     /// Whether the topology provably cannot start in new workers.
     pub fn rules_out(&self, shape: &Shape) -> bool {
+        self.shortage(shape).is_some()
+    }
+
+    /// Why it is ruled out, without naming nodes.
+    pub fn refusal(&self, shape: &Shape) -> Option<Refusal> {
+        Some(match self.shortage(shape)? {
+            Shortage::Part { part, room_for } => Refusal::of_part(shape, part, room_for),
+            Shortage::Total(usable) => Refusal::at_a_glance(shape, &shape.demand(), &usable),
+        })
+    }
+
+    fn shortage(&self, shape: &Shape) -> Option<Shortage> {
         let mut reach = 0;
-        for (index, part) in shape.parts.iter().enumerate().filter(|(_, part)| part.count > 0) {
-            let alone = shape.with_acker(shape.load_alone(index));
+        for part in (0..shape.parts.len()).filter(|&part| shape.parts[part].count > 0) {
+            let alone = shape.with_acker(shape.load_alone(part));
             let nodes = self.free.partition_point(|&(cpu, _)| cpu >= shape.cpu_charged(&alone));
-            if nodes == 0 || self.so_far[nodes - 1].1 < alone.memory {
-                return true;
-            }
-            let mut room_for = 0_u32;
-            let has_room = self.free[..nodes].iter().any(|&(cpu, memory)| {
-                room_for =
-                    room_for.saturating_add(cpu.holds(part.cpu).min(memory.holds(part.memory)));
-                room_for >= part.count
-            });
-            if !has_room {
-                return true;
+            let fits_anywhere = nodes > 0 && self.so_far[nodes - 1].1 >= alone.memory;
+            let room_for = if fits_anywhere { self.room_for(&shape.parts[part], nodes) } else { 0 };
+            if room_for < shape.parts[part].count {
+                return Some(Shortage::Part { part, room_for });
             }
             reach = reach.max(nodes);
         }
-        let usable = |free: &(Amount, Amount)| {
-            shape.parts.iter().any(|p| p.count > 0 && p.cpu <= free.0 && p.memory <= free.1)
-        };
-        let demand = shape.demand();
-        if reach == 0 || !self.so_far[reach - 1].0.covers(&demand) {
-            return reach > 0;
+        let (demand, usable) = (shape.demand(), &self.so_far[reach.checked_sub(1)?].0);
+        let mut need = demand;
+        need.slots = 0;
+        (!usable.covers(&need)).then(|| Shortage::Total(usable.clone()))
+    }
+
+    /// How many of a part the first nodes have room for, counting no further than it has.
+    fn room_for(&self, part: &Part, nodes: usize) -> u32 {
+        let mut room_for = 0_u32;
+        for &(cpu, memory) in &self.free[..nodes] {
+            room_for = room_for.saturating_add(cpu.holds(part.cpu).min(memory.holds(part.memory)));
+            if room_for >= part.count {
+                break;
+            }
         }
-        // A node is of use only as far as both its CPU and its memory are.
-        let mut cpu = Amount::ZERO;
-        let wanted: Amount = shape.parts.iter().map(|part| part.cpu * part.count).sum();
-        let densest =
-            shape.parts.iter().filter(|part| part.count > 0).map(|part| match part.memory {
-                Amount::ZERO => f64::INFINITY,
-                memory => part.cpu.share_of(memory),
-            });
-        let cpu_per_mb = densest.fold(0.0, f64::max) * (1.0 + 1e-9);
-        !self.free[..reach].iter().filter(|free| usable(free)).any(|&(free_cpu, memory)| {
-            let backed = memory.to_f64() * cpu_per_mb;
-            cpu +=
-                if backed < free_cpu.to_f64() { Amount::rounded(backed + 1e-6) } else { free_cpu };
-            cpu >= wanted
-        })
+        room_for
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::model::{
+        Ackers, Cluster, ClusterSpec, Component, Machine, Node, RackSpec, Request, Resources,
+        Topology, TopologySpec,
+    };
+    use crate::placement::{Bid, Dice, Draft, Effort, Entrant, Style};
+
+    #[test]
+    fn the_index_rules_out_only_what_a_complete_search_refuses() {
+        let mut dice = Dice::new(1);
+        let mut ruled_out = 0;
+        for _ in 0..400 {
+            let (room, shape) = instance(&mut dice);
+            if Vacancies::new(&room).rules_out(&shape) {
+                ruled_out += 1;
+                let entrant = Entrant::new(Arc::new(shape), Default::default(), Effort::Fast);
+                let bid = Bid { entrant: &entrant, running: &Draft::default() };
+                assert!(bid.insist(&room, &Style::default()).is_err(), "{bid:?}");
+            }
+        }
+        assert!((80..320).contains(&ruled_out), "{ruled_out}");
+    }
+
+    fn instance(dice: &mut Dice) -> (Room, Shape) {
+        let mut amount = |choices: &[u32]| Amount::whole(dice.pick(choices));
+        let mut node = |name| {
+            Node::new(
+                name,
+                Machine::new(Resources::new(amount(&[40, 100, 200]), amount(&[300, 1024])), 2),
+            )
+        };
+        let mut cluster = ClusterSpec::new(
+            "c",
+            vec![RackSpec::new("r", ["a", "b", "c"].map(&mut node).to_vec())],
+        );
+        cluster.scheduling.min_worker_cpu = amount(&[0, 50]);
+        let mut topology = TopologySpec::new("t");
+        for id in ["x", "y"] {
+            let request = Request::new(
+                Amount::whole(dice.pick(&[0, 20, 60])),
+                Amount::whole(dice.pick(&[64, 256, 700])),
+            );
+            topology
+                .components
+                .push(Component { request, ..Component::spout(id, 1 + dice.below(3) as u32) });
+        }
+        topology.ackers = dice.pick(&[Ackers::OnePerWorker, Ackers::Count(0), Ackers::Count(1)]);
+        let cluster = Arc::new(Cluster::new(cluster).unwrap());
+        let shape = Shape::new(Arc::new(Topology::new(topology).unwrap()), &cluster);
+        (Room::new(cluster), shape)
     }
 }

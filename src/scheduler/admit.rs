@@ -1,7 +1,7 @@
 //! Starts the topologies that wait, in fair order and within the limits.
 
 use super::round::{Member, Round};
-use super::setbacks::Setbacks;
+use super::setbacks::{BriefRefusals, Setbacks};
 use super::tenancy::{Queue, Tenancy};
 use super::{Hold, Reason};
 use crate::placement::{self, Draft, Placed, Searches, Style, Verdict};
@@ -229,17 +229,17 @@ impl Round<'_> {
             |member: &Member| member.hold.is_none() && member.draft.workers().is_empty();
         let mut queue = self.queue(tenancy, lacks_room);
         // Surveys spent on earlier states of the room are no use now.
-        let mut searches = Searches::default();
+        let (mut searches, mut brief) = (Searches::default(), BriefRefusals::default());
         while let Some(index) = self.next_turn(&mut queue, tenancy) {
             let (member, room) = (&self.members[index], &self.room);
             let has_survey =
                 member.refusal.as_ref().is_some_and(|refusal| !refusal.nodes.is_empty());
-            if member.failed_in == Some(self.epoch) && (has_survey || !searches.surveys()) {
+            if member.failed_in == Some(self.epoch) && has_survey {
                 continue;
             }
             let result = match self.setbacks.refusal_for(member.shape()) {
                 Some(refusal) => Err(refusal.clone()),
-                None if !searches.surveys() => Err(member.bid().glance(room)),
+                None if !searches.surveys() => Err(brief.refusal(&member.bid(), room)),
                 None => searches.place(&member.bid(), room).inspect_err(|refusal| {
                     self.setbacks.note(member.shape(), Some(refusal.clone()));
                 }),

@@ -8,8 +8,8 @@ use std::sync::OnceLock;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::model::{Topology, TopologySpec};
-use crate::placement::{Bundle, Refusal, Room, Shape, Vacancies};
+use crate::model::{NodeState, Topology, TopologySpec};
+use crate::placement::{Bid, Bundle, Refusal, Room, Shape, Vacancies, Verdict};
 
 /// After this many failures, what needs at least as much as one of them is no longer tried.
 const PATIENCE: usize = 48;
@@ -94,6 +94,27 @@ impl Setbacks {
     /// Something has started. The index stays sound, but refusals no longer have the right figures.
     pub fn room_filled(&mut self) {
         self.failed.clear();
+    }
+}
+
+/// Refusals from the index alone, for topologies too far back in the queue to be searched for.
+#[derive(Default)]
+pub(super) struct BriefRefusals {
+    /// Of the cluster at its best, and as it is.
+    indexes: Option<[Vacancies; 2]>,
+}
+
+impl BriefRefusals {
+    pub fn refusal(&mut self, bid: &Bid<'_>, room: &Room) -> Refusal {
+        let [ever, now] = self.indexes.get_or_insert_with(|| {
+            let mut best = Room::new(Arc::clone(room.cluster()));
+            room.cluster().node_ids().for_each(|node| best.set_state(node, NodeState::Active));
+            [Vacancies::new(&best), Vacancies::new(room)]
+        });
+        match ever.refusal(bid.shape()) {
+            Some(refusal) => Refusal { verdict: Verdict::NeverFits, ..refusal },
+            None => now.refusal(bid.shape()).unwrap_or_else(|| bid.glance(room)),
+        }
     }
 }
 

@@ -17,6 +17,16 @@ pub(super) use crate::model::{CPU, MEMORY};
 const MOST_COMPONENTS: usize = 5;
 
 impl Refusal {
+    /// A refusal for lack of room for one part, which names no nodes.
+    pub(crate) fn of_part(shape: &Shape, part: usize, room_for: u32) -> Self {
+        let (component, executors) = (part_name(shape, part), shape.parts[part].count);
+        Self::unsurveyed(Verdict::NoRoomNow, Cause::Component { component, executors, room_for })
+    }
+
+    fn unsurveyed(verdict: Verdict, cause: Cause) -> Self {
+        Self { verdict, cause: Box::new(cause), within: None, nodes: Vec::new(), other_nodes: 0 }
+    }
+
     /// A refusal from the totals alone, which names no nodes.
     pub(crate) fn at_a_glance(shape: &Shape, need: &Bundle, free: &Bundle) -> Self {
         let mut columns = [Column::Cpu, Column::Memory]
@@ -49,7 +59,7 @@ impl Refusal {
                 Cause::Combination { component, left_over: shape.parts[part].count },
             ),
         };
-        Self { verdict, cause: Box::new(cause), within: None, nodes: Vec::new(), other_nodes: 0 }
+        Self::unsurveyed(verdict, cause)
     }
 
     /// The refusal for a shortfall that was found in this sketch.
