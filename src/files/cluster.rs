@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use super::health::read_health;
 use super::hosts::read_hosts;
 use super::reader::{Complaint, Document, Table, Value};
 use super::report::printable;
@@ -59,6 +60,7 @@ fn read_scheduling(table: &mut Table<'_, '_>) -> Scheduling {
         preemption: table.get("preemption", read_preemption).unwrap_or_default(),
         limits: table.get("limits", |value| value.table(read_limits)).unwrap_or_default(),
         queue: table.get("queue", |value| value.table(read_queue)).unwrap_or_default(),
+        health: table.get("health", |value| value.table(read_health)).unwrap_or_default(),
         ..Scheduling::default()
     }
 }

@@ -12,6 +12,7 @@
 mod cluster;
 mod disk;
 mod folders;
+mod health;
 mod hosts;
 mod json;
 mod kind;

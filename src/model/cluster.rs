@@ -136,6 +136,17 @@ impl Cluster {
         Self::assemble(ClusterSpec { cells: vec![self.cells[cell].clone()], ..self.spec_of(racks) })
     }
 
+    /// Every `stride`th node, each of them active.
+    pub(crate) fn revived(&self, stride: usize) -> Self {
+        let (mut spec, mut numbers) = (self.to_spec(), 0_usize..);
+        for rack in &mut spec.racks {
+            rack.nodes.retain(|_| numbers.next().is_some_and(|it| it.is_multiple_of(stride)));
+            rack.nodes.iter_mut().for_each(|node| node.state = super::NodeState::Active);
+        }
+        spec.racks.retain(|rack| stride == 1 || !rack.nodes.is_empty());
+        Self::assemble(spec)
+    }
+
     fn assemble(spec: ClusterSpec) -> Self {
         let mut cells = spec.cells;
         let mut cell_ids: FxHashMap<String, usize> =

@@ -68,6 +68,8 @@ pub enum Part {
     Limits,
     /// The policy's queue settings.
     Queue,
+    /// The health policy.
+    Health,
     /// A priority class.
     Class(usize),
     /// A cell.
@@ -99,6 +101,7 @@ impl fmt::Display for Location {
             Part::Preemption => write!(f, "scheduling.preemption."),
             Part::Limits => write!(f, "scheduling.limits."),
             Part::Queue => write!(f, "scheduling.queue."),
+            Part::Health => write!(f, "scheduling.health."),
             Part::Class(index) => write!(f, "classes[{index}]."),
             Part::Cell(index) => write!(f, "cells[{index}]."),
             Part::Entry(index) => write!(f, "topologies[{index}]."),

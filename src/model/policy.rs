@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::{
-    Amount, DEFAULT_NAME, Fairness, Limits, Preemption, PriorityClass, QueuePolicy, Rate,
-    Resources, keywords,
+    Amount, DEFAULT_NAME, Fairness, HealthPolicy, Limits, Preemption, PriorityClass, QueuePolicy,
+    Rate, Resources, keywords,
 };
 
 /// Cluster-wide policy.
@@ -26,6 +26,8 @@ pub struct Scheduling {
     pub limits: Limits,
     /// How topologies wait.
     pub queue: QueuePolicy,
+    /// When nodes and cells get no work.
+    pub health: HealthPolicy,
 }
 
 impl Scheduling {

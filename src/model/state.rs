@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Add;
 use std::time::Duration;
 
+use super::Rate;
+
 /// A moment, to the millisecond. The engine reads no clock: it is told the time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct Time(i64);
 
 impl Time {
@@ -62,6 +64,10 @@ pub struct History {
     pub overtaken: u32,
     /// Its failed launches and crashes.
     pub failures: u32,
+    /// When its workers crashed, as far as that still counts.
+    pub crashes: Vec<Time>,
+    /// While it has failures: since when it has run without one.
+    pub stable_since: Option<Time>,
     /// A cancelled topology is never placed.
     pub cancelled: bool,
     /// The topology that evicted it, while it waits.
@@ -74,6 +80,12 @@ pub struct History {
 pub struct Vitals {
     /// Its last heartbeat. With none, it is not expected to send any.
     pub heartbeat_at: Option<Time>,
+    /// Whether a node was dead or stale when last seen, so that one drop-out is one strike.
+    pub down: bool,
+    /// When a node dropped out or failed a launch, as far as that still counts.
+    pub strikes: Vec<Time>,
+    /// When the blacklisting that a node has brought on its host ends.
+    pub blacklisted_until: Option<Time>,
     /// The assignments that it has not acknowledged.
     pub unacknowledged: u32,
 }
@@ -92,5 +104,15 @@ impl Tokens {
     /// `left` tokens at a time.
     pub fn new(left: f64, at: Time) -> Self {
         Self { left, at }
+    }
+
+    pub(crate) fn refilled(self, rate: Rate, now: Time) -> Self {
+        let left = self.left + rate.per_second * now.since(self.at).as_secs_f64();
+        Self::new(left.min(f64::from(rate.burst)), now)
+    }
+
+    /// The tokens that can be spent, allowing for the rounding of many small refills.
+    pub(crate) fn whole(self) -> u32 {
+        (self.left + 1e-9) as u32
     }
 }

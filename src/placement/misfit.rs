@@ -1,12 +1,14 @@
 //! Why an executor does not fit somewhere: cheap data, put into words only for a refusal.
 
-use crate::model::{Amount, NodeState};
+use crate::model::{Amount, Exclusion, NodeState};
 
 /// The first rule that stands in the way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Misfit {
     /// The node is not active.
     State(NodeState),
+    /// The node is active, but unhealthy.
+    Excluded(Exclusion),
     /// Another topology has the node to itself.
     HeldExclusively,
     /// The topology wants its nodes to itself, and another runs here.

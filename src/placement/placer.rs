@@ -143,7 +143,10 @@ impl Job<'_> {
         if !all_active && spreads.any(|spread| spread.required) && prove(&room).is_none() {
             return now;
         }
-        nodes.for_each(|node| room.set_state(node, NodeState::Active));
+        for node in nodes {
+            room.set_state(node, NodeState::Active);
+            room.set_exclusion(node, None);
+        }
         prove(&room).map_or(now, |ever| Refusal { verdict: Verdict::NeverFits, ..ever })
     }
 }

@@ -5,14 +5,21 @@ use std::sync::Arc;
 use super::bundle::Bundle;
 use super::draft::Draft;
 use super::shape::Shape;
-use crate::model::{Cluster, NodeId, NodeState, RackId};
+use crate::model::{Cluster, Exclusion, NodeId, NodeState, RackId};
 
 #[derive(Clone, Debug, PartialEq)]
 struct NodeRoom {
     free: Bundle,
     state: NodeState,
+    exclusion: Option<Exclusion>,
     tenants: u32,
     exclusive_tenants: u32,
+}
+
+impl NodeRoom {
+    fn is_active(&self) -> bool {
+        self.state == NodeState::Active && self.exclusion.is_none()
+    }
 }
 
 /// Free capacity by node, summed by rack and overall. Sums count active nodes only.
@@ -38,7 +45,13 @@ impl Room {
         for id in cluster.node_ids() {
             let state = cluster.node(id).state;
             let free = Bundle::default();
-            room.nodes.push(NodeRoom { free, state, tenants: 0, exclusive_tenants: 0 });
+            room.nodes.push(NodeRoom {
+                free,
+                state,
+                exclusion: None,
+                tenants: 0,
+                exclusive_tenants: 0,
+            });
             room.change(id, |node| {
                 node.free = Bundle::offered_by(&cluster.node(id).machine, &cluster)
             });
@@ -53,6 +66,7 @@ impl Room {
         let mut room = Self::new(Arc::clone(&self.cluster));
         for id in self.cluster.node_ids() {
             room.set_state(id, self.state(id));
+            room.set_exclusion(id, self.exclusion(id));
         }
         room
     }
@@ -88,8 +102,13 @@ impl Room {
         self.nodes[node.index()].state
     }
 
+    pub fn exclusion(&self, node: NodeId) -> Option<Exclusion> {
+        self.nodes[node.index()].exclusion
+    }
+
+    /// Whether the node takes work: its state allows it, and it is not excluded.
     pub fn is_active(&self, node: NodeId) -> bool {
-        self.state(node) == NodeState::Active
+        self.nodes[node.index()].is_active()
     }
 
     /// The number of topologies on the node.
@@ -105,6 +124,12 @@ impl Room {
     pub fn set_state(&mut self, node: NodeId, state: NodeState) {
         if self.state(node) != state {
             self.change(node, |node| node.state = state);
+        }
+    }
+
+    pub fn set_exclusion(&mut self, node: NodeId, exclusion: Option<Exclusion>) {
+        if self.exclusion(node) != exclusion {
+            self.change(node, |node| node.exclusion = exclusion);
         }
     }
 
@@ -165,12 +190,12 @@ impl Room {
     fn change(&mut self, id: NodeId, edit: impl FnOnce(&mut NodeRoom)) {
         let node = &mut self.nodes[id.index()];
         let rack = &mut self.racks[self.cluster.rack_of(id).index()];
-        if node.state == NodeState::Active {
+        if node.is_active() {
             *rack -= &node.free;
             self.total -= &node.free;
         }
         edit(node);
-        if node.state == NodeState::Active {
+        if node.is_active() {
             *rack += &node.free;
             self.total += &node.free;
         }

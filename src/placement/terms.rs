@@ -169,7 +169,8 @@ impl Terms {
     /// Why the topology may not use a node whatever runs there, if it may not.
     pub fn bars(&self, shape: &Shape, room: &Room, node: NodeId) -> Option<Misfit> {
         if !room.is_active(node) {
-            return Some(Misfit::State(room.state(node)));
+            let exclusion = room.exclusion(node).filter(|_| room.state(node) == NodeState::Active);
+            return Some(exclusion.map_or(Misfit::State(room.state(node)), Misfit::Excluded));
         }
         self.excludes(shape, room, node)
     }

@@ -105,7 +105,8 @@ impl Round<'_> {
             }
             turns.push(index);
             let in_free_room = self.try_free_room(index).map(|draft| (draft, Vec::new()));
-            match in_free_room.or_else(|| may_evict.then(|| self.preempt(index, tenancy)).flatten())
+            match in_free_room
+                .or_else(|| may_evict.then(|| self.release_or_preempt(index, tenancy)).flatten())
             {
                 Some((draft, victims)) => {
                     self.start(index, draft, tenancy);

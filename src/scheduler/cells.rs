@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::health::Health;
 use super::{Hold, Snapshot};
 use crate::model::{Cell, Cluster, NodeId, NodeState, Topology, TopologyPlacement};
 use crate::placement::Bundle;
 
 pub(super) struct Cells<'a> {
+    pub health: Health,
     snapshot: &'a Snapshot,
     pools: Vec<&'a str>,
     pool_of: Vec<usize>,
@@ -32,7 +34,8 @@ impl<'a> Cells<'a> {
             .iter()
             .map(|topology| entries.get(topology.name()).copied())
             .collect();
-        Self { snapshot, pools, pool_of, running }
+        let health = Health::assess(&snapshot.cluster, &snapshot.state);
+        Self { health, snapshot, pools, pool_of, running }
     }
 
     pub fn cell(&self, cell: usize) -> &'a Cell {
@@ -63,12 +66,13 @@ impl<'a> Cells<'a> {
         if self.pool_of.len() == 1 { Arc::clone(whole) } else { Arc::new(whole.only_cell(cell)) }
     }
 
-    /// What a pool's live nodes offer.
+    /// What a pool's nodes offer, if they are neither dead nor stale.
     pub fn capacity(&self, pool: usize) -> Bundle {
         let cluster = &self.snapshot.cluster;
         let mut capacity = Bundle::default();
         for node in cluster
             .node_ids()
+            .filter(|&node| !self.health.is_stale(node))
             .filter(|&node| self.live_cell(node).is_some_and(|cell| self.pool_of[cell] == pool))
         {
             capacity += &Bundle::offered_by(&cluster.node(node).machine, cluster);

@@ -55,6 +55,8 @@ impl Outcome {
         (report.cells_visited, report.cells_skipped) =
             (names(&rounds[..visited]), names(&rounds[visited..]));
         state.last_cell = report.cells_visited.last().filter(|_| rounds.len() > 1).cloned();
+        report.health.released = rounds.iter().flat_map(Round::releases).collect();
+        cells.health.record(&snapshot.cluster, &mut report, &mut state);
         let answers =
             || answers.iter().flatten().map(|answer| (answer.member.name().to_owned(), answer));
         Ok(Self {

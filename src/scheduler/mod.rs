@@ -3,7 +3,9 @@
 mod admit;
 mod cells;
 mod gather;
+mod health;
 mod hold;
+mod live;
 mod mend;
 mod options;
 mod outcome;
@@ -21,7 +23,9 @@ mod snapshot;
 mod tenancy;
 mod triage;
 
+pub use health::{ExcludedNode, FlaggedTopology, HealthReport, ReleasedHost};
 pub use hold::Hold;
+pub use live::{Counters, EventError, Removal, RemovalCause, Reporter, Scheduler, SubmitError};
 pub use options::Options;
 pub use outcome::{Outcome, ScheduleError};
 #[cfg(feature = "cli")]

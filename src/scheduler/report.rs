@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Hold;
+use super::{HealthReport, Hold};
 use crate::model::{Resources, keywords};
 
 /// What one round did.
@@ -23,6 +23,8 @@ pub struct RoundReport {
     pub owners: Vec<OwnerReport>,
     /// In the order given.
     pub topologies: Vec<TopologyReport>,
+    /// Excluded nodes, released hosts and crashing topologies.
+    pub health: HealthReport,
 }
 
 /// One owner's standing in one pool after a round. Shares are fractions of the pool.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::cells::Cells;
+use super::health::Blacklist;
 use super::reason::Reasons;
 use super::setbacks::Setbacks;
 use super::tenancy::{Tenancy, Tenant};
@@ -74,6 +75,7 @@ pub(super) struct Round<'a> {
     /// By tenant.
     pub member_of: FxHashMap<usize, usize>,
     pub reasons: Reasons,
+    pub blacklist: Blacklist,
     /// See `Outcome::offers`.
     pub offers: BTreeMap<String, MakeRoom>,
     /// Grows whenever capacity may have come free.
@@ -98,7 +100,8 @@ impl<'a> Round<'a> {
         for node in draining.iter().filter_map(|name| cluster.node_id(name)) {
             ledger.set_state(node, NodeState::Draining)?;
         }
-        let (room, topologies) = (ledger.room().clone(), &snapshot.topologies[..]);
+        let (mut room, topologies) = (ledger.room().clone(), &snapshot.topologies[..]);
+        let blacklist = Blacklist::impose(&cells.health, &mut room);
         let (members, member_of, reasons, offers, epoch) = Default::default();
         let (setbacks, searches) = Default::default();
         let mut round = Self {
@@ -109,6 +112,7 @@ impl<'a> Round<'a> {
             members,
             member_of,
             reasons,
+            blacklist,
             offers,
             epoch,
             setbacks,

@@ -25,7 +25,10 @@ fn latest_time(state: &State) -> Time {
     let vitals = state.nodes.values().chain(state.cells.values());
     let heartbeats = vitals.filter_map(|vitals| vitals.heartbeat_at);
     let refills = state.tokens.iter().chain(state.owner_tokens.values()).map(|tokens| tokens.at);
-    submissions.chain(heartbeats).chain(refills).fold(state.now, Time::max)
+    let strikes = state.nodes.values().flat_map(|vitals| &vitals.strikes);
+    let crashes = state.topologies.values().flat_map(|history| &history.crashes);
+    let mishaps = strikes.chain(crashes).copied();
+    submissions.chain(mishaps).chain(heartbeats).chain(refills).fold(state.now, Time::max)
 }
 
 fn read_state(file: &mut Table<'_, '_>) -> State {
@@ -65,6 +68,8 @@ fn read_history(table: &mut Table<'_, '_>) -> History {
         submitted_at: table.get("submitted_at", Value::time),
         overtaken: table.get("overtaken", Value::count).unwrap_or_default(),
         failures: table.get("failures", Value::count).unwrap_or_default(),
+        crashes: table.get("crashes", read_times).unwrap_or_default(),
+        stable_since: table.get("stable_since", Value::time),
         cancelled: table.get("cancelled", Value::flag).unwrap_or_default(),
         preempted_by: table.get("preempted_by", Value::name),
     }
@@ -73,8 +78,15 @@ fn read_history(table: &mut Table<'_, '_>) -> History {
 fn read_vitals(table: &mut Table<'_, '_>) -> Vitals {
     Vitals {
         heartbeat_at: table.get("heartbeat_at", Value::time),
+        down: table.get("down", Value::flag).unwrap_or_default(),
+        strikes: table.get("strikes", read_times).unwrap_or_default(),
+        blacklisted_until: table.get("blacklisted_until", Value::time),
         unacknowledged: table.get("unacknowledged", Value::count).unwrap_or_default(),
     }
+}
+
+fn read_times(value: &Value<'_, '_>) -> Option<Vec<Time>> {
+    Some(value.items().filter_map(|item| item.time()).collect())
 }
 
 fn read_tokens(value: &Value<'_, '_>) -> Option<Tokens> {

@@ -25,20 +25,33 @@ pub fn format_state(state: &State) -> String {
 }
 
 fn of_history(history: &History) -> Table {
-    let History { submitted_at, overtaken, failures, cancelled, preempted_by } = history;
+    let History {
+        submitted_at,
+        overtaken,
+        failures,
+        crashes,
+        stable_since,
+        cancelled,
+        preempted_by,
+    } = history;
     table([
         ("submitted_at", submitted_at.map(time)),
         ("overtaken", unless_default(*overtaken)),
         ("failures", unless_default(*failures)),
+        ("crashes", times(crashes)),
+        ("stable_since", stable_since.map(time)),
         ("cancelled", unless_default(*cancelled)),
         ("preempted_by", preempted_by.clone().map(Value::from)),
     ])
 }
 
 fn of_vitals(vitals: &Vitals) -> Table {
-    let Vitals { heartbeat_at, unacknowledged } = vitals;
+    let Vitals { heartbeat_at, down, strikes, blacklisted_until, unacknowledged } = vitals;
     table([
         ("heartbeat_at", heartbeat_at.map(time)),
+        ("down", unless_default(*down)),
+        ("strikes", times(strikes)),
+        ("blacklisted_until", blacklisted_until.map(time)),
         ("unacknowledged", unless_default(*unacknowledged)),
     ])
 }
@@ -59,6 +72,10 @@ fn by_name<T>(entries: &BTreeMap<String, T>, write: impl Fn(&T) -> Table) -> Opt
 
 fn unless_default<T: Default + PartialEq + Into<Value>>(value: T) -> Option<Value> {
     (value != T::default()).then(|| value.into())
+}
+
+fn times(times: &[Time]) -> Option<Value> {
+    unless_default(times.iter().copied().map(time).collect::<Vec<Value>>())
 }
 
 fn time(time: Time) -> Value {

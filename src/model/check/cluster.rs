@@ -24,6 +24,7 @@ pub(in crate::model) fn check_cluster(spec: &ClusterSpec) -> Result<(), Invalid>
     found.unique_names("rack", racks);
     found.owners(&spec.owners);
     found.sharing(spec);
+    found.health(&spec.scheduling.health);
 
     let mut nodes = Vec::new();
     for (index, rack) in spec.racks.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! The rules that make a spec valid. Every check carries on after a mistake, to find them all.
 
 mod cluster;
+mod health;
 mod offer;
 mod placement;
 mod sharing;

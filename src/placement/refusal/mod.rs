@@ -6,7 +6,7 @@ mod text;
 
 use serde::Serialize;
 
-use crate::model::{Amount, NodeState, keywords};
+use crate::model::{Amount, Exclusion, NodeState, keywords};
 
 keywords! {
     /// How final a refusal is.
@@ -136,6 +136,8 @@ pub struct NodeMiss {
 pub enum Obstacle {
     /// The node is in this state, and not active.
     State(NodeState),
+    /// The node is active, but gets no work for now.
+    Excluded(Exclusion),
     /// Another topology has the node to itself.
     HeldExclusively,
     /// The topology wants its nodes to itself, and another runs here.

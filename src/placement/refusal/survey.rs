@@ -118,6 +118,7 @@ fn obstacle(sketch: &Sketch<'_>, node: NodeId, part: usize, misfit: Misfit) -> O
     let resource = |column| Obstacle::Resource(column_name(shape, column));
     match misfit {
         Misfit::State(state) => Obstacle::State(state),
+        Misfit::Excluded(exclusion) => Obstacle::Excluded(exclusion),
         Misfit::HeldExclusively => Obstacle::HeldExclusively,
         Misfit::Shared => Obstacle::ExclusiveNodes,
         Misfit::NoRack => Obstacle::NoPlace(Domain::Rack.to_string()),

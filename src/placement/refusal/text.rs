@@ -121,6 +121,7 @@ impl Refusal {
         let supply = self.supply();
         match obstacle {
             Obstacle::State(state) => format!("bring back a {state} node"),
+            Obstacle::Excluded(exclusion) => format!("wait for a {exclusion} node to recover"),
             Obstacle::HeldExclusively | Obstacle::ExclusiveNodes => {
                 "empty or add a node".to_owned()
             }
@@ -173,6 +174,7 @@ impl Display for Obstacle {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::State(state) => write!(f, "{state}"),
+            Self::Excluded(exclusion) => write!(f, "excluded as {exclusion}"),
             Self::HeldExclusively => f.write_str("held by a topology with exclusive_nodes"),
             Self::ExclusiveNodes => f.write_str("running other work, against exclusive_nodes"),
             Self::NoPlace(domain) => write!(f, "in no known {domain}"),

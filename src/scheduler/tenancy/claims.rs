@@ -78,6 +78,7 @@ impl<'a> Tenancy<'a> {
         self.withdraw(victim, cell);
         let by = self.tenants[by].topology.name().to_owned();
         let tenant = &mut self.tenants[victim];
+        tenant.size += &std::mem::take(&mut tenant.uncounted);
         let ran = std::mem::take(&mut tenant.is_incumbent);
         if ran {
             tenant.eviction = Some(Eviction { by, claim });

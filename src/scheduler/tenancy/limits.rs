@@ -11,22 +11,18 @@ pub(super) const TOLERANCE: f64 = 1e-9;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Bucket {
     burst: u32,
-    pub left: f64,
+    pub tokens: Tokens,
 }
 
 impl Bucket {
     pub fn new(rate: Rate, saved: Option<Tokens>, now: Time) -> Self {
-        let refilled =
-            |saved: Tokens| saved.left + rate.per_second * now.since(saved.at).as_secs_f64();
-        Self {
-            burst: rate.burst,
-            left: saved.map_or(f64::MAX, refilled).min(f64::from(rate.burst)),
-        }
+        let full = Tokens::new(f64::from(rate.burst), now);
+        Self { burst: rate.burst, tokens: saved.map_or(full, |saved| saved.refilled(rate, now)) }
     }
 
     fn hold(self, needed: u32, of_owner: bool) -> Option<Hold> {
-        let hold = Hold::Rate { of_owner, needed, left: self.left as u32, burst: self.burst };
-        (self.left + TOLERANCE < f64::from(needed)).then_some(hold)
+        let left = self.tokens.whole();
+        (left < needed).then_some(Hold::Rate { of_owner, needed, left, burst: self.burst })
     }
 }
 
@@ -100,7 +96,7 @@ impl Tenancy<'_> {
         for bucket in
             [&mut self.bucket, &mut self.accounts[tenant.owner].bucket].into_iter().flatten()
         {
-            bucket.left -= f64::from(sign) * tenant.size.slots as f64;
+            bucket.tokens.left -= f64::from(sign) * tenant.size.slots as f64;
         }
     }
 }

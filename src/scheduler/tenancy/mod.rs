@@ -39,7 +39,10 @@ pub(super) struct Tenant<'a> {
     pub rank: usize,
     owner: usize,
     class: &'a PriorityClass,
+    /// What it counts for: its demand, less `uncounted`.
     size: Bundle,
+    /// What it holds on stale nodes.
+    uncounted: Bundle,
 }
 
 struct Account {
@@ -244,6 +247,10 @@ fn tenants<'a>(snapshot: &'a Snapshot, cells: &Cells<'_>, accounts: &[Account]) 
             let undefined = undefined_class.map(|name| Hold::Undefined { key: "class", name });
             undefined.or_else(|| cells.undefined_for(topology)).filter(|_| !is_incumbent)
         };
+        let shape = Shape::new(std::sync::Arc::clone(topology), cluster);
+        let mut uncounted = shape.demand();
+        let size = cells.health.counted(&shape, cells.running(index), cluster);
+        uncounted -= &size;
         Tenant {
             topology,
             history,
@@ -255,7 +262,8 @@ fn tenants<'a>(snapshot: &'a Snapshot, cells: &Cells<'_>, accounts: &[Account]) 
             rank: 0,
             owner: accounts.partition_point(|account| account.owner.name < spec.owner),
             class: class.unwrap_or_else(|| policy.fallback_class()),
-            size: Shape::new(std::sync::Arc::clone(topology), cluster).demand(),
+            size,
+            uncounted,
         }
     };
     let mut tenants: Vec<Tenant<'a>> = snapshot.topologies.iter().enumerate().map(tenant).collect();

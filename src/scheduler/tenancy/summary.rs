@@ -2,7 +2,7 @@
 
 use super::measure::fair_shares;
 use super::{Tenancy, Tenant};
-use crate::model::{History, State, Tokens};
+use crate::model::{History, State};
 use crate::scheduler::report::{OwnerReport, RoundReport, TopologyReport};
 
 impl Tenancy<'_> {
@@ -21,22 +21,21 @@ impl Tenancy<'_> {
         }
     }
 
-    /// The state for the next round. It forgets the topologies that are gone.
+    /// The state for the next round, but for the nodes. It forgets the topologies that are gone.
     pub fn next_state(&self) -> State {
         let now = self.snapshot.state.now;
         let history =
             |tenant: &Tenant<'_>| (tenant.topology.name().to_owned(), next_history(tenant));
-        let tokens = |account: &super::Account| {
-            Some((account.owner.name.clone(), Tokens::new(account.bucket?.left, now)))
-        };
-        let State { nodes, cells, last_cell, .. } = &self.snapshot.state;
+        let tokens =
+            |account: &super::Account| Some((account.owner.name.clone(), account.bucket?.tokens));
+        let State { cells, last_cell, .. } = &self.snapshot.state;
         State {
             now,
             topologies: self.tenants.iter().map(history).collect(),
-            nodes: nodes.clone(),
+            nodes: Default::default(),
             cells: cells.clone(),
             last_cell: last_cell.clone(),
-            tokens: self.bucket.map(|bucket| Tokens::new(bucket.left, now)),
+            tokens: self.bucket.map(|bucket| bucket.tokens),
             owner_tokens: self.accounts.iter().filter_map(tokens).collect(),
         }
     }

@@ -1,0 +1,164 @@
+//! What a scheduler can be told between rounds.
+
+use std::sync::Arc;
+
+use super::gate::Gate;
+use super::{EventError, RemovalCause, Scheduler, SubmitError};
+use crate::model::{Cluster, History, NodeState, Time, Topology, Vitals};
+use crate::scheduler::Snapshot;
+use crate::scheduler::health::observed;
+
+/// The sender of a heartbeat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reporter<'a> {
+    /// The node of this name.
+    Node(&'a str),
+    /// The cell of this name.
+    Cell(&'a str),
+}
+
+impl Scheduler {
+    /// Queues a topology, or updates the one of its name, which keeps its age and its workers.
+    ///
+    /// One that could not start even on an empty cluster is refused, and replaces nothing.
+    pub fn submit(&mut self, topology: Arc<Topology>, at: Time) -> Result<(), SubmitError> {
+        self.advance(at);
+        if let Err(error) = self.gate.check(&topology) {
+            self.counters.submitted += 1;
+            self.counters.refused += 1;
+            return Err(error);
+        }
+        self.counters.submitted += u64::from(self.roll.put(topology));
+        self.idle = None;
+        Ok(())
+    }
+
+    /// Withdraws a waiting topology, which is then never placed.
+    pub fn cancel(&mut self, topology: &str, at: Time) -> Result<(), EventError> {
+        if self.find_running(topology, None).is_ok() {
+            return Err(EventError::NotWaiting(topology.to_owned()));
+        }
+        self.end(self.roll.find(topology)?, RemovalCause::Cancelled, at);
+        Ok(())
+    }
+
+    /// Removes a topology, whether it runs or waits.
+    pub fn kill(&mut self, topology: &str, at: Time) -> Result<(), EventError> {
+        self.end(self.roll.find(topology)?, RemovalCause::Killed, at);
+        Ok(())
+    }
+
+    /// Removes a topology that has run to its end.
+    pub fn finish(&mut self, topology: &str, at: Time) -> Result<(), EventError> {
+        self.end(self.find_running(topology, None)?, RemovalCause::Finished, at);
+        Ok(())
+    }
+
+    /// A node could not start a worker. That is a strike against the node and a failure of the
+    /// topology, which gives up all its workers and waits again, keeping its age.
+    pub fn launch_failed(
+        &mut self,
+        topology: &str,
+        node: &str,
+        at: Time,
+    ) -> Result<(), EventError> {
+        let index = self.find_running(topology, Some(node))?;
+        let now = self.advance(at);
+        self.change_node(node, |vitals| vitals.strikes.push(now));
+        self.counters.failed_launches += 1;
+        self.count_failure(topology, now).stable_since = None;
+        self.remove(index, self.why_spent(index).unwrap_or(RemovalCause::LaunchFailed));
+        Ok(())
+    }
+
+    /// A worker crashed, and restarts in its slot. That is a failure of the topology, and says
+    /// nothing of the node. Crashes of one topology at one time count as one.
+    pub fn worker_crashed(&mut self, topology: &str, at: Time) -> Result<(), EventError> {
+        let index = self.find_running(topology, None)?;
+        let now = self.advance(at);
+        if !self.roll.history(topology).crashes.contains(&now) {
+            let history = self.count_failure(topology, now);
+            history.crashes.push(now);
+            history.stable_since = Some(now);
+        }
+        if let Some(cause) = self.why_spent(index) {
+            self.remove(index, cause);
+        }
+        Ok(())
+    }
+
+    /// A node or a cell is alive, and has acknowledged all but so many of its assignments.
+    pub fn heartbeat(
+        &mut self,
+        from: Reporter<'_>,
+        unacknowledged: u32,
+        at: Time,
+    ) -> Result<(), EventError> {
+        let cluster = &self.snapshot().cluster;
+        let (name, is_known) = match from {
+            Reporter::Node(name) => (name, cluster.node_id(name).is_some()),
+            Reporter::Cell(name) => (name, cluster.cells().iter().any(|cell| cell.name == name)),
+        };
+        if !is_known {
+            return Err(EventError::UnknownPlace(name.to_owned()));
+        }
+        let now = self.advance(at);
+        let hear = |vitals: &mut Vitals| {
+            (vitals.heartbeat_at, vitals.unacknowledged) = (Some(now), unacknowledged);
+        };
+        match from {
+            Reporter::Node(_) => self.change_node(name, hear),
+            Reporter::Cell(_) => {
+                hear(self.roll.snapshot.state.cells.entry(name.to_owned()).or_default());
+            }
+        }
+        Ok(())
+    }
+
+    /// Replaces the cluster. A node that is newly dead, or gone, has dropped out.
+    pub fn set_cluster(&mut self, cluster: Arc<Cluster>, at: Time) {
+        self.advance(at);
+        self.gate = Gate::new(&cluster);
+        let snapshot = &mut self.roll.snapshot;
+        snapshot.state.nodes = observed(&cluster, &snapshot.state);
+        snapshot.cluster = cluster;
+        self.idle = None;
+        self.retire_the_spent();
+    }
+
+    fn end(&mut self, index: usize, cause: RemovalCause, at: Time) {
+        self.advance(at);
+        self.remove(index, cause);
+    }
+
+    /// The index of a topology that has a worker, on that node if one is named.
+    fn find_running(&self, topology: &str, node: Option<&str>) -> Result<usize, EventError> {
+        let index = self.roll.find(topology)?;
+        let mut workers = self.roll.entries()[index].workers.iter();
+        let runs = workers.any(|worker| node.is_none_or(|node| worker.node == node));
+        runs.then_some(index).ok_or_else(|| EventError::NotRunning(topology.to_owned()))
+    }
+
+    /// For a running topology, which may have earned forgiveness since the last round.
+    fn count_failure(&mut self, topology: &str, now: Time) -> &mut History {
+        self.idle = None;
+        let cluster = Arc::clone(&self.snapshot().cluster);
+        let history = self.roll.history(topology);
+        cluster.scheduling().health.forgive(history, true, now);
+        history.failures = history.failures.saturating_add(1);
+        history
+    }
+
+    /// Observes the node before the change too, so that a drop-out between rounds is not missed.
+    fn change_node(&mut self, name: &str, change: impl FnOnce(&mut Vitals)) {
+        let Snapshot { cluster, state, .. } = &mut self.roll.snapshot;
+        let is_dead =
+            cluster.node_id(name).is_none_or(|id| cluster.node(id).state == NodeState::Dead);
+        let (policy, vitals) =
+            (&cluster.scheduling().health, state.nodes.entry(name.to_owned()).or_default());
+        policy.observe(vitals, is_dead, state.now);
+        change(vitals);
+        policy.observe(vitals, is_dead, state.now);
+    }
+}
