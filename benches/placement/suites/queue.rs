@@ -1,12 +1,12 @@
 //! Rounds on a full cluster with a long queue.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use rackwise::model::{Status, Topology};
+use anyhow::{Context, Result};
+use rackwise::model::{Status, Time, Topology};
 use rackwise::placement::Effort;
-use rackwise::scheduler::{Options, Outcome, Snapshot, reschedule};
+use rackwise::scheduler::{Options, Scheduler, Snapshot};
 
 use crate::cases::dice::Dice;
 use crate::cases::pipeline::{Appetite, pipeline};
@@ -21,34 +21,61 @@ pub fn cases() -> Vec<Case> {
 }
 
 pub fn measure(cases: &[Case], efforts: &[Effort]) -> Result<()> {
-    for (case, &effort) in
-        cases.iter().flat_map(|case| efforts.iter().map(move |effort| (case, effort)))
-    {
-        println!(
-            "\n{} at {effort}: {} nodes, {OWNERS} owners",
-            case.name(),
-            case.cluster.node_ids().len()
-        );
-        let table = Table::start(&["running", "waiting", "started", "preempted", "round_ms"]);
-        let options = at_effort(effort);
-        let mut snapshot = Snapshot::new(
-            Arc::clone(&case.cluster),
-            case.topologies.clone(),
-            case.schedule(&options)?,
-        );
-        let mut arrivals = arrivals();
-        // The first burst fills what is free, and evicts the case's own few owners down to their share.
-        snapshot.topologies.extend(arrivals.by_ref().take(WAITING));
-        let waiting = round(&table, "first burst", &mut snapshot, &options)?.report.waiting;
-        snapshot.topologies.extend(arrivals.by_ref().take(WAITING.saturating_sub(waiting)));
-        round(&table, "topped up", &mut snapshot, &options)?;
-        round(&table, "full", &mut snapshot, &options)?;
-        let ended =
-            snapshot.running.topologies.iter().rposition(|entry| entry.status == Status::Placed);
-        snapshot.topologies.remove(ended.unwrap_or_default());
-        round(&table, "one has ended", &mut snapshot, &options)?;
-    }
+    cases
+        .iter()
+        .try_for_each(|case| efforts.iter().try_for_each(|&effort| measure_one(case, effort)))
+}
+
+fn measure_one(case: &Case, effort: Effort) -> Result<()> {
+    let (nodes, options) = (case.cluster.node_ids().len(), at_effort(effort));
+    println!("\n{} at {effort}: {nodes} nodes, {OWNERS} owners", case.name());
+    let snapshot =
+        Snapshot::new(Arc::clone(&case.cluster), case.topologies.clone(), case.schedule(&options)?);
+    let table = Table::start(&["running", "waiting", "started", "preempted", "round_ms"]);
+    let mut bench =
+        Bench { scheduler: Scheduler::new(snapshot)?, options, table, now: Time::default() };
+    let mut arrivals = arrivals();
+
+    // This fills what is free, and evicts the case's own few owners down to their share.
+    bench.submit(arrivals.by_ref().take(WAITING))?;
+    let waiting = bench.round("first burst")?;
+    bench.submit(arrivals.take(WAITING.saturating_sub(waiting)))?;
+    bench.round("topped up")?;
+    let entries = &bench.scheduler.snapshot().running.topologies;
+    let ended =
+        entries.iter().find(|entry| entry.status == Status::Placed).context("nothing runs")?;
+    bench.scheduler.finish(&ended.name.clone(), bench.now)?;
+    bench.round("one has ended")?;
+    bench.round("next round")?;
+    bench.round("idle")?;
     Ok(())
+}
+
+struct Bench {
+    scheduler: Scheduler,
+    options: Options,
+    table: Table,
+    now: Time,
+}
+
+impl Bench {
+    fn submit(&mut self, mut topologies: impl Iterator<Item = Arc<Topology>>) -> Result<()> {
+        Ok(topologies.try_for_each(|topology| self.scheduler.submit(topology, self.now))?)
+    }
+
+    /// Times a round, and gives the number that wait after it.
+    fn round(&mut self, label: &str) -> Result<usize> {
+        self.now = self.now + Duration::from_secs(10);
+        let started = Instant::now();
+        let report = &self.scheduler.round(self.now, &self.options)?.report;
+        let milliseconds = started.elapsed().as_secs_f64() * 1e3;
+        let running = report.topologies.len() - report.waiting;
+        let counts = [running, report.waiting, report.started, report.preempted];
+        let mut cells = counts.map(|count| count.to_string()).to_vec();
+        cells.push(format!("{milliseconds:.1}"));
+        self.table.row(label, &cells);
+        Ok(report.waiting)
+    }
 }
 
 /// Pipelines of 10 to 100 executors, no two alike.
@@ -61,28 +88,4 @@ fn arrivals() -> impl Iterator<Item = Arc<Topology>> {
         spec.owner = format!("owner-{:02}", number % OWNERS);
         Arc::new(Topology::new(spec).expect("a generated topology is valid"))
     })
-}
-
-/// Runs and times a round, and moves the snapshot on to its outcome.
-fn round(
-    table: &Table,
-    label: &str,
-    snapshot: &mut Snapshot,
-    options: &Options,
-) -> Result<Outcome> {
-    let started = Instant::now();
-    let outcome = reschedule(snapshot, options)?;
-    let milliseconds = started.elapsed().as_secs_f64() * 1e3;
-    let report = &outcome.report;
-    let counts = [
-        report.topologies.len() - report.waiting,
-        report.waiting,
-        report.started,
-        report.preempted,
-    ];
-    let mut cells = counts.map(|count| count.to_string()).to_vec();
-    cells.push(format!("{milliseconds:.1}"));
-    table.row(label, &cells);
-    (snapshot.running, snapshot.state) = (outcome.placement.clone(), outcome.state.clone());
-    Ok(outcome)
 }
