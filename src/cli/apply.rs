@@ -42,6 +42,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         placement: &placement,
         // A result's plan leads to its placement, so part of the way there is none.
         plan: (waves == plan.waves.len()).then_some(&plan),
+        round: None,
         state: None,
         offers: &BTreeMap::new(),
         undrained: &BTreeMap::new(),

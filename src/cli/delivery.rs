@@ -9,12 +9,12 @@ use serde::Serialize;
 
 use super::arguments::Format;
 use super::exit::Usage;
-use super::view::{View, write_json, write_list, write_plan};
+use super::view::{View, write_json, write_list, write_plan, write_round};
 use super::{Outcome, output};
 use crate::files::{format_state, write_atomically};
 use crate::model::{Placement, State};
 use crate::placement::Refusal;
-use crate::scheduler::{MakeRoom, Plan, Snapshot};
+use crate::scheduler::{MakeRoom, Plan, RoundReport, Snapshot};
 
 #[derive(clap::Args)]
 pub(super) struct Delivery {
@@ -35,6 +35,7 @@ pub(super) struct Delivered<'a> {
     pub plan: Option<&'a Plan>,
     pub undrained: &'a BTreeMap<String, Refusal>,
     pub offers: &'a BTreeMap<String, MakeRoom>,
+    pub round: Option<&'a RoundReport>,
     pub schedule_ms: f64,
     /// The next state, and the file to save it in.
     pub state: Option<(&'a Path, &'a State)>,
@@ -50,6 +51,8 @@ struct Document<'a, V> {
     make_room: &'a BTreeMap<String, MakeRoom>,
     #[serde(skip_serializing_if = "Option::is_none")]
     plan: Option<&'a Plan>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    round: Option<&'a RoundReport>,
     stats: Stats,
 }
 
@@ -84,7 +87,8 @@ impl Delivery {
         delivered: &Delivered,
         plan_file: Option<&Path>,
     ) -> anyhow::Result<Outcome> {
-        let Delivered { placement, plan, undrained, offers, schedule_ms, state } = *delivered;
+        let Delivered { placement, plan, undrained, offers, round, schedule_ms, state } =
+            *delivered;
         let view = View::new(&snapshot.cluster, &snapshot.topologies, placement);
         let undrained = undrained.iter().map(|(name, why)| (&**name, why.to_string())).collect();
         let document = Document {
@@ -92,6 +96,7 @@ impl Delivery {
             undrained,
             make_room: offers,
             plan,
+            round,
             stats: Stats { schedule_ms },
         };
         // `--out` may replace the only state from which the plan can be made, so it comes second.
@@ -107,6 +112,7 @@ impl Delivery {
             Format::Json => write_json(out, &document),
             Format::Table => {
                 view.write_table(out, self.workers)?;
+                round.map_or(Ok(()), |it| write_round(out, it, ["Evicted", "Held back"]))?;
                 for (name, offer) in offers {
                     write_list(out, &format!("To make room for {name}, move"), &offer.moves)?;
                 }
@@ -126,7 +132,7 @@ pub(super) fn is_same_file(one: &Path, other: &Path) -> bool {
 }
 
 /// The same for every path to one file, whether or not the file exists yet.
-fn resolved(path: &Path) -> PathBuf {
+pub(super) fn resolved(path: &Path) -> PathBuf {
     let through_folder = || {
         let path = std::path::absolute(path).ok()?;
         Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?))

@@ -1,12 +1,13 @@
 //! `rackwise explain`
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use super::Outcome;
 use super::arguments::Format;
 use super::output::{self, counted};
 use super::question::{Question, blame, some_of, write_section};
-use super::view::{percent, write_list};
+use super::view::{evicted_for, percent, write_list};
 use crate::files::printable;
 use crate::model::{Amount, Status};
 use crate::placement::{Figures, NetworkCost};
@@ -36,12 +37,13 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
 
 fn write_table(out: &mut dyn Write, answer: &Explanation) -> io::Result<()> {
     writeln!(out, "{}", printable(&headline(answer), usize::MAX))?;
-    write_section(out, "Why", &answer.refusal)?;
+    write_section(out, "Why", why(answer))?;
     if answer.status != Status::Placed && answer.remedies.is_empty() {
         write_section(out, "What would place it", ["no single change that was tried"])?;
     }
     let remedies = answer.remedies.iter().map(remedy);
     write_section(out, "Any one of these places it (each was tried)", remedies)?;
+    write_section(out, "Standing", [standing(answer)])?;
     write_section(out, "It cannot leave a draining node", &answer.undrained)?;
     write_section(out, "Where", answer.racks.iter().map(site))?;
     let nodes = answer.fewest_nodes.iter().map(|nodes| bound(nodes, "node"));
@@ -66,6 +68,20 @@ fn headline(answer: &Explanation) -> String {
             &format!(": {} in {}", counted(figures.executors as usize, "executor"), size(figures));
     }
     line + &figures.network.map_or_else(String::new, |it| format!("; network cost {:.3}", it.cost))
+}
+
+fn why(answer: &Explanation) -> impl Iterator<Item = String> {
+    let earlier = || Some(format!("for `{}`, in an earlier round", answer.preempted_by.as_ref()?));
+    let eviction = answer.eviction.as_ref().map(evicted_for).or_else(earlier);
+    let hold = answer.hold.as_ref().map(ToString::to_string);
+    let refusal = answer.refusal.as_ref().map(ToString::to_string);
+    [eviction.map(|why| format!("evicted {why}")), hold, refusal].into_iter().flatten()
+}
+
+fn standing(Explanation { owner, class, cell, guaranteed, .. }: &Explanation) -> String {
+    let covers = if *guaranteed { "within" } else { "not within" };
+    let running = cell.as_ref().map(|cell| format!(", cell {cell}; {covers} a guarantee"));
+    format!("owner {owner}, class {class}{}", running.unwrap_or_default())
 }
 
 fn size(figures: &Figures) -> String {
@@ -139,7 +155,21 @@ fn fresh(answer: &Explanation) -> Option<String> {
 }
 
 fn remedy(remedy: &Remedy) -> String {
+    let evicting = |victims: &BTreeSet<String>| match victims.len() {
+        0 => String::new(),
+        _ => format!(", which evicts {}", some_of(victims)),
+    };
     match remedy {
+        Remedy::NextRound { evicts } => format!("run the next round{}", evicting(evicts)),
+        Remedy::Wait { seconds } => {
+            format!("wait {} for the rate limit's tokens", counted(*seconds as usize, "second"))
+        }
+        Remedy::RaiseOwnerLimit { owner, to } => {
+            format!("raise the `limit` of owner `{owner}` to {}", percent(*to))
+        }
+        Remedy::ChangeClass { class, evicts } => {
+            format!("give it class `{class}`{}", evicting(evicts))
+        }
         Remedy::MakeRoom(offer) => {
             let moves: Vec<String> = offer.moves.iter().map(ToString::to_string).collect();
             format!("run `rebalance`, which can move {}", some_of(&moves))

@@ -15,6 +15,7 @@ mod rebalance;
 mod round;
 mod schedule;
 mod score;
+mod shares;
 mod validate;
 mod view;
 mod what_if;
@@ -59,6 +60,8 @@ enum Command {
     /// Preview lost or added nodes or an edited cluster file, and find how much room is left
     #[command(after_help = exit::HELP)]
     WhatIf(what_if::Arguments),
+    /// Show each owner's guarantee, fair share, use and demand, and what the next round would do
+    Shares(shares::Arguments),
     /// Rank the racks and nodes, and show what each has available
     Cluster(cluster::Arguments),
     /// Check cluster, topology, state, placement and plan files, and report every mistake
@@ -78,6 +81,7 @@ pub fn main() -> ExitCode {
         Command::Score(arguments) => score::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::WhatIf(arguments) => what_if::run(&arguments),
+        Command::Shares(arguments) => shares::run(&arguments),
         Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),

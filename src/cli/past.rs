@@ -1,13 +1,16 @@
 //! The arguments that tell a round the time, and what earlier rounds left behind.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
 use super::delivery::is_same_file;
 use super::output;
+use super::question::some_of;
 use crate::files::{Report, format_time, parse_time, read_state};
-use crate::model::{State, Time};
+use crate::model::{Speller, State, Time};
+use crate::scheduler::Snapshot;
 
 #[derive(clap::Args)]
 pub(super) struct Past {
@@ -21,7 +24,11 @@ pub(super) struct Past {
 
 impl Past {
     /// The state file may be missing only if it is `about_to_write`, as on a job's first run.
-    pub fn read(&self, about_to_write: Option<&Path>) -> Result<State, Report> {
+    pub fn add_to(
+        &self,
+        snapshot: Snapshot,
+        about_to_write: Option<&Path>,
+    ) -> Result<Snapshot, Report> {
         let is_yet_to_come = |path: &Path| {
             about_to_write.is_some_and(|out| is_same_file(out, path))
                 && matches!(path.try_exists(), Ok(false))
@@ -36,8 +43,39 @@ impl Past {
                 format_time(state.now)
             ));
         }
-        Ok(State { now, ..state })
+        let snapshot = Snapshot { state: State { now, ..state }, ..snapshot };
+        warn_of_unknown_names(&snapshot);
+        Ok(snapshot)
     }
+}
+
+/// A misspelt name would leave a node unwatched, or a topology uncancelled. The history of a
+/// topology that is gone is no mistake.
+fn warn_of_unknown_names(Snapshot { cluster, topologies, state, .. }: &Snapshot) {
+    let nodes = cluster.node_ids().map(|id| cluster.node(id).name.as_str());
+    warn_of("nodes", state.nodes.keys(), nodes);
+    warn_of("cells", state.cells.keys(), cluster.cells().iter().map(|cell| cell.name.as_str()));
+    let cancelled = state.topologies.iter().filter(|(_, history)| history.cancelled);
+    warn_of("topologies", cancelled.map(|(name, _)| name), topologies.iter().map(|it| it.name()));
+}
+
+fn warn_of<'n>(
+    things: &str,
+    named: impl Iterator<Item = &'n String>,
+    known: impl Iterator<Item = &'n str>,
+) {
+    // Most runs name nothing, and need not gather what is known.
+    let mut named = named.peekable();
+    let known: BTreeSet<&str> = named.peek().map(|_| known.collect()).unwrap_or_default();
+    let unknown: Vec<_> = named.filter(|name| !known.contains(name.as_str())).collect();
+    let Some(first) = unknown.first() else { return };
+    let near =
+        Speller::default().near(first, known).map(|near| format!("; did you mean `{near}`?"));
+    output::note(format_args!(
+        "warning: the state file names {things} that do not exist: {}{}",
+        some_of(unknown),
+        near.unwrap_or_default()
+    ));
 }
 
 fn time(text: &str) -> Result<Time, String> {

@@ -1,4 +1,4 @@
-//! What `explain` and `what-if` share: their arguments, and their turns of phrase.
+//! What `explain`, `what-if` and `shares` have in common: their arguments, and their turns of phrase.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -11,8 +11,9 @@ use super::past::Past;
 use super::round::Search;
 use super::view::write_list;
 use super::workload::Workload;
-use crate::scheduler::Snapshot;
+use crate::files::Report;
 use crate::scheduler::questions::{QuestionError, Situation};
+use crate::scheduler::{Options, Snapshot};
 
 /// The names that a line gives before it counts the rest.
 const MOST_NAMES: usize = 4;
@@ -25,7 +26,7 @@ pub(super) struct Question {
     workload: Workload,
     /// What runs now [default: what `schedule` would place]
     #[arg(long, value_name = "PLACEMENT")]
-    from: Option<PathBuf>,
+    pub from: Option<PathBuf>,
     #[command(flatten)]
     past: Past,
     #[command(flatten)]
@@ -36,11 +37,15 @@ pub(super) struct Question {
 }
 
 impl Question {
+    pub fn read(&self) -> Result<(Snapshot, Options), Report> {
+        let snapshot = self.workload.snapshot(self.from.as_deref())?;
+        Ok((self.past.add_to(snapshot, None)?, self.search.options()))
+    }
+
     /// Reads the files, and schedules what they say.
     pub fn situation(&self) -> anyhow::Result<Situation> {
-        let snapshot = self.workload.snapshot(self.from.as_deref())?;
-        let snapshot = Snapshot { state: self.past.read(None)?, ..snapshot };
-        let situation = Situation::new(snapshot, &self.search.options())?;
+        let (snapshot, options) = self.read()?;
+        let situation = Situation::new(snapshot, &options)?;
         let steps = situation.outcome().plan.as_ref().map_or(0, |plan| plan.steps().count());
         if self.from.is_some() && steps > 0 {
             output::note(format_args!(

@@ -4,7 +4,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::check::check_cluster;
-use super::{Cell, DEFAULT_NAME, Domain, Invalid, Node, Owner, Scheduling};
+use super::{Cell, DEFAULT_NAME, Domain, Invalid, Node, Owner, Scheduling, TopologySpec};
 
 /// Where nodes of unknown rack are shown. It is not a real rack, so rack rules avoid it.
 pub const DEFAULT_RACK: &str = "default-rack";
@@ -241,6 +241,17 @@ impl Cluster {
     /// The rack that a node is in.
     pub fn rack_of(&self, id: NodeId) -> RackId {
         self.rack_of[id.index()]
+    }
+
+    /// The cell that a node is in.
+    pub(crate) fn cell_of(&self, id: NodeId) -> &Cell {
+        &self.cells[self.rack(self.rack_of(id)).cell]
+    }
+
+    /// Whether a topology may run in a cell. A `cell` or `pool` that matches none confines nothing,
+    /// so that a misspelt name does not stop what runs.
+    pub(crate) fn is_open_to(&self, cell: &Cell, topology: &TopologySpec) -> bool {
+        cell.suits(topology) || !self.cells.iter().any(|other| other.suits(topology))
     }
 
     /// Finds a node by name.

@@ -98,9 +98,8 @@ impl<'a> Cells<'a> {
         cells.filter(|&cell| workers[cell] > 0).max_by_key(|&cell| workers[cell])
     }
 
-    /// A topology that names no cell or pool that exists is not confined by that name.
     pub fn may_use(&self, topology: &Topology, cell: usize) -> bool {
-        self.cell(cell).suits(topology.spec()) || self.undefined_for(topology).is_some()
+        self.snapshot.cluster.is_open_to(self.cell(cell), topology.spec())
     }
 
     pub fn may_use_pool(&self, topology: &Topology, pool: usize) -> bool {

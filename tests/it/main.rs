@@ -10,6 +10,7 @@ mod files;
 mod init;
 mod placing;
 mod plans;
+mod policy;
 mod quality;
 mod questions;
 mod random_rounds;

@@ -2,12 +2,14 @@
 
 mod json;
 mod plan;
+mod round;
 mod table;
 
 use std::sync::Arc;
 
 pub(super) use json::{Explained, write_json};
 pub(super) use plan::write_plan;
+pub(super) use round::{evicted_for, write_round};
 pub(super) use table::{percent, write_list};
 
 use super::Outcome;

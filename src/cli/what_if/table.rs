@@ -134,8 +134,8 @@ fn write_rack_losses(out: &mut dyn Write, losses: &[RackLoss]) -> io::Result<()>
 }
 
 fn write_copies(out: &mut dyn Write, copies: &Copies) -> io::Result<()> {
-    let Copies { topology, fit, at_most, next } = copies;
-    let at_least = if next.is_some() { "" } else { "at least " };
+    let Copies { topology, fit, at_most, next, hold } = copies;
+    let at_least = if next.is_some() || hold.is_some() { "" } else { "at least " };
     writeln!(
         out,
         "\nMore copies of {} that fit: {at_least}{fit}",
@@ -144,7 +144,8 @@ fn write_copies(out: &mut dyn Write, copies: &Copies) -> io::Result<()> {
     if at_most > fit {
         writeln!(out, "By the sum of what is free, no packing holds more than {at_most}.")?;
     }
-    write_section(out, "Why not one more", next)
+    let why = hold.iter().map(ToString::to_string).chain(next.iter().map(ToString::to_string));
+    write_section(out, "Why not one more", why)
 }
 
 fn cost(cost: Option<f64>) -> String {

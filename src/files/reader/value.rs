@@ -157,7 +157,6 @@ impl<'r, 'd> Value<'r, 'd> {
     }
 
     /// Such as `"10m"`, or a number of seconds.
-    #[allow(dead_code)]
     pub fn duration(&self) -> Option<Duration> {
         self.temporal("a duration", "write it as in \"10m\"", parse_duration)
     }

@@ -1,6 +1,6 @@
 //! The rules that one topology can break on its own.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::census::{Census, CountedWorker, Holding, Tally, common_places};
 use super::eligibility::{Eligibility, domains_needed};
@@ -20,6 +20,7 @@ pub(super) fn check(census: &Census, status: Status, heaps: &[Amount]) -> Vec<Vi
     }
     check.executor_numbers(status);
     check.incompatible_pairs();
+    check.cells();
     check.domains();
     for component in 0..=census.acker() {
         check.eligibility(component);
@@ -165,6 +166,18 @@ impl Check<'_> {
                     self.report_worker(census.workers[worker].worker, kind);
                 }
             }
+        }
+    }
+
+    fn cells(&mut self) {
+        let Census { cluster, topology, .. } = *self.census;
+        let cells = self.census.nodes().map(|workers| cluster.cell_of(workers[0].node));
+        let cells: BTreeMap<_, _> = cells.map(|cell| (&cell.name, cell)).collect();
+        if cells.len() > 1 {
+            self.report(Kind::SeveralCells { cells: cells.keys().copied().cloned().collect() });
+        }
+        for cell in cells.values().filter(|cell| !cluster.is_open_to(cell, topology.spec())) {
+            self.report(Kind::WrongCell { cell: cell.name.clone(), pool: cell.pool.clone() });
         }
     }
 

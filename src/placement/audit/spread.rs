@@ -161,7 +161,9 @@ impl<'a> Spreads<'a> {
             cluster.place_of(node, domain) == cluster.place_of(first, domain)
         };
         let home = topology.spec().rules.within_one.as_ref().zip(workers.first().map(|w| w.node));
-        self.domains_needed.iter().all(|domain| cluster.place_of(node, domain).is_some())
+        let cell = |node: NodeId| cluster.rack(cluster.rack_of(node)).cell();
+        workers.first().is_none_or(|first| cell(first.node) == cell(node))
+            && self.domains_needed.iter().all(|domain| cluster.place_of(node, domain).is_some())
             && home.is_none_or(beside_the_rest)
     }
 }

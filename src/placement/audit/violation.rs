@@ -132,6 +132,10 @@ pub enum ViolationKind {
     Spread { component: String, over: String, unevenness: Unevenness },
     #[error("must run within one {domain}, but runs in {}", abridged(places.iter()))]
     WithinOne { domain: String, places: Vec<String> },
+    #[error("must run within one cell, but runs in {}", abridged(cells.iter()))]
+    SeveralCells { cells: Vec<String> },
+    #[error("runs in cell {cell} of pool {pool}, which its `cell` or `pool` rules out")]
+    WrongCell { cell: String, pool: String },
     #[error("holds `{component}`, but does not match its selector on `{label}`")]
     Selector { component: String, label: String },
     #[error("holds `{component}`, which does not tolerate the taint `{taint}`")]

@@ -118,7 +118,8 @@ impl NodeChanges {
                 continue;
             }
             let racks = difference("rack", rack_name(before, old_id), rack_name(after, id));
-            for difference in racks.into_iter().chain(differences(old, new)) {
+            let cells = difference("cell", &before.cell_of(old_id).name, &after.cell_of(id).name);
+            for difference in racks.into_iter().chain(cells).chain(differences(old, new)) {
                 edits.entry(difference).or_default().push(new.name.clone());
             }
         }

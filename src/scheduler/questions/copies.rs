@@ -1,5 +1,6 @@
 //! How many more copies of a topology fit in what is free.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -7,6 +8,7 @@ use serde::Serialize;
 use super::{QuestionError, Situation};
 use crate::model::{NodeId, Topology};
 use crate::placement::{Bid, Bundle, Draft, Effort, Entrant, Refusal, Room, Shape, Style};
+use crate::scheduler::Hold;
 use crate::scheduler::cells::Cells;
 use crate::scheduler::round::Round;
 use crate::scheduler::tenancy::Tenancy;
@@ -23,25 +25,66 @@ pub(crate) struct Copies {
     pub fit: u64,
     /// No packing holds more than this, by the sum of what is free.
     pub at_most: u64,
-    /// Why one more was not placed; `None` if the count stopped at its limit on work.
+    /// Why one more found no room; `None` if `hold` or the limit on work stopped the count.
     pub next: Option<Refusal>,
+    /// The policy that allows no more, whatever room there is.
+    pub hold: Option<Hold>,
+}
+
+impl Copies {
+    fn none_of(topology: &Topology) -> Self {
+        Self { topology: topology.name().to_owned(), fit: 0, at_most: 0, next: None, hold: None }
+    }
+
+    /// The copies in two places together. The sum is exact only if both counts are.
+    fn and(self, other: Self) -> Self {
+        let is_open = |it: &Self| it.fit > 0 && it.next.is_none() && it.hold.is_none();
+        let is_exact = !is_open(&self) && !is_open(&other);
+        Self {
+            fit: self.fit + other.fit,
+            at_most: self.at_most + other.at_most,
+            next: self.next.or(other.next).filter(|_| is_exact),
+            hold: self.hold.or(other.hold).filter(|_| is_exact),
+            ..self
+        }
+    }
+
+    fn capped(self, (allowed, hold): (u64, Hold)) -> Self {
+        let at_most = self.at_most.min(allowed);
+        if self.fit < allowed {
+            return Self { at_most, ..self };
+        }
+        Self { fit: allowed, at_most, next: None, hold: Some(hold), ..self }
+    }
 }
 
 impl Situation {
-    /// Adds up the copies that each cell open to the topology has room for.
+    /// Adds up the copies that each cell open to the topology has room for, as far as its owner's
+    /// limit in each pool allows. Limits that only delay them do not count.
     pub fn copies(&self, name: &str) -> Result<Copies, QuestionError> {
-        let (_, topology) = self.topology(name)?;
+        let (index, topology) = self.topology(name)?;
         let cells = Cells::new(&self.snapshot);
         let tenancy = Tenancy::new(&self.snapshot, &cells, self.options.seed);
-        let mut all = Copies { topology: name.to_owned(), fit: 0, at_most: 0, next: None };
+        let mut by_pool = BTreeMap::new();
         for cell in
             cells.in_visiting_order().into_iter().filter(|&cell| cells.may_use(topology, cell))
         {
-            let round = Round::begin(&self.snapshot, &cells, cell, &tenancy, &[], &self.options)?;
-            let here = self.copies_in(topology, round.room);
-            all = Copies { fit: all.fit + here.fit, at_most: all.at_most + here.at_most, ..here };
+            let here = match tenancy.below_minimum(index, cell) {
+                Some(hold) => Copies { hold: Some(hold), ..Copies::none_of(topology) },
+                None => {
+                    let round =
+                        Round::begin(&self.snapshot, &cells, cell, &tenancy, &[], &self.options)?;
+                    self.copies_in(topology, round.room)
+                }
+            };
+            let sum =
+                by_pool.entry(cells.pool_of(cell)).or_insert_with(|| Copies::none_of(topology));
+            *sum = sum.clone().and(here);
         }
-        Ok(all)
+        Ok(by_pool.into_iter().fold(Copies::none_of(topology), |all, (pool, here)| {
+            let headroom = tenancy.headroom(index, pool, all.fit);
+            all.and(headroom.into_iter().fold(here, Copies::capped))
+        }))
     }
 
     /// Places copies one after another. Each layout that is found is repeated for as long as it
@@ -65,7 +108,7 @@ impl Situation {
                 }
             }
         }
-        Copies { topology: topology.name().to_owned(), fit, at_most: by_totals.max(fit), next }
+        Copies { fit, at_most: by_totals.max(fit), next, ..Copies::none_of(topology) }
     }
 }
 

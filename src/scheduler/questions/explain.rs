@@ -11,12 +11,25 @@ use super::{Bound, Narrowing, QuestionError, Remedy, Situation, StreamCost};
 use super::{footprint, narrowing, streams};
 use crate::model::{Cluster, Placement, Status, StrategyName, Worker};
 use crate::placement::{Figures, Refusal, Shape, TopologyScore, UnmetPreference, score};
-use crate::scheduler::{ScheduleError, reschedule};
+use crate::scheduler::cells::Cells;
+use crate::scheduler::{Eviction, Hold, ScheduleError, TopologyReport, reschedule};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Explanation {
     pub topology: String,
     pub status: Status,
+    pub owner: String,
+    pub class: String,
+    /// Where it runs, if it does.
+    pub cell: Option<String>,
+    /// Whether it runs within its owner's guarantee.
+    pub guaranteed: bool,
+    /// The policy that keeps it waiting.
+    pub hold: Option<Hold>,
+    /// Its eviction in the round that led here.
+    pub eviction: Option<Eviction>,
+    /// The topology that evicted it in that round or an earlier one, while it waits.
+    pub preempted_by: Option<String>,
     /// What places its new workers.
     pub strategy: StrategyName,
     pub figures: Figures,
@@ -57,7 +70,10 @@ impl Situation {
         let choice = topology.spec().strategy.or(self.options.strategy);
         let TopologyScore { figures, unmet_preferences, .. } =
             self.score_one(index, &self.snapshot.running);
-        let (fewest_workers, fewest_nodes) = footprint::bounds(&shape, cluster);
+        let (fewest_workers, fewest_nodes) = self.bounds(index);
+        let TopologyReport { owner, class, cell, guaranteed, hold, eviction, .. } =
+            self.outcome.report.topologies[index].clone();
+        let history = self.snapshot.state.topologies.get(name);
         let (costliest_streams, fresh, remedies) = if is_whole {
             (streams::costliest(cluster, topology, &entry.workers), self.fresh(index)?, Vec::new())
         } else {
@@ -66,6 +82,13 @@ impl Situation {
         Ok(Explanation {
             topology: name.to_owned(),
             status: entry.status,
+            owner,
+            class,
+            cell,
+            guaranteed,
+            hold,
+            eviction,
+            preempted_by: history.and_then(|history| history.preempted_by.clone()),
             strategy: choice.or(cluster.scheduling().strategy).name.unwrap_or_default(),
             figures,
             racks: sites(cluster, &entry.workers),
@@ -83,6 +106,21 @@ impl Situation {
         })
     }
 
+    /// The bounds in the cell that it runs in or, if it waits, the lowest in any that it may use.
+    fn bounds(&self, index: usize) -> (Bound, Option<Bound>) {
+        let (cells, topology) = (Cells::new(&self.snapshot), &self.snapshot.topologies[index]);
+        let within = |cluster: &Cluster| {
+            footprint::bounds(&Shape::new(Arc::clone(topology), cluster), cluster)
+        };
+        let home = cells.home(index);
+        let open = cells.in_visiting_order().into_iter().filter(|&cell| {
+            home.map_or_else(|| cells.may_use(topology, cell), |home| home == cell)
+        });
+        open.map(|cell| within(&cells.cluster(cell)))
+            .min_by_key(|(_, nodes)| nodes.as_ref().map_or(u32::MAX, |nodes| nodes.at_least))
+            .unwrap_or_else(|| within(&self.snapshot.cluster))
+    }
+
     fn score_one(&self, index: usize, placement: &Placement) -> TopologyScore {
         let alone = Placement::new(vec![placement.topologies[index].clone()]);
         let topology = slice::from_ref(&self.snapshot.topologies[index]);
@@ -92,8 +130,12 @@ impl Situation {
     fn fresh(&self, index: usize) -> Result<Option<Figures>, ScheduleError> {
         let mut snapshot = self.snapshot.clone();
         snapshot.running.topologies.remove(index);
-        let placement = reschedule(&snapshot, &self.options)?.placement;
-        Ok(Some(self.score_one(index, &placement).figures).filter(|fresh| fresh.network.is_some()))
+        // The question is where it would go, so it need not wait for tokens.
+        snapshot.state.tokens = None;
+        snapshot.state.owner_tokens.clear();
+        let outcome = reschedule(&snapshot, &self.options)?;
+        let fresh = self.score_one(index, &outcome.placement).figures;
+        Ok((fresh.network.is_some() && self.disturbed_in(&outcome).is_empty()).then_some(fresh))
     }
 }
 

@@ -6,10 +6,13 @@ mod explain;
 mod footprint;
 mod impact;
 mod narrowing;
+mod policy_remedy;
 mod relaxation;
 mod remedy;
+mod shares;
 mod streams;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(crate) use change::{Change, NodeChanges};
@@ -20,6 +23,7 @@ pub(crate) use impact::{Affected, Impact, RackLoss};
 pub(crate) use narrowing::Narrowing;
 pub(crate) use relaxation::Rule;
 pub(crate) use remedy::Remedy;
+pub(crate) use shares::present_shares;
 pub(crate) use streams::{Distance, StreamCost};
 
 use super::{Options, Outcome, ScheduleError, Snapshot, reschedule};
@@ -48,7 +52,7 @@ impl QuestionError {
 
 /// A snapshot after a round, so that an answer never mixes in repairs that were due anyway.
 pub(crate) struct Situation {
-    /// What runs is the outcome's placement.
+    /// Its placement and its state are the outcome's.
     snapshot: Snapshot,
     outcome: Outcome,
     options: Options,
@@ -58,6 +62,7 @@ impl Situation {
     pub fn new(mut snapshot: Snapshot, options: &Options) -> Result<Self, ScheduleError> {
         let outcome = reschedule(&snapshot, options)?;
         snapshot.running = outcome.placement.clone();
+        snapshot.state = outcome.state.clone();
         Ok(Self { snapshot, outcome, options: Options { progress: None, ..options.clone() } })
     }
 
@@ -82,6 +87,12 @@ impl Situation {
     /// For the many rounds that ask only whether something fits.
     fn fast(&self) -> Options {
         Options { effort: Effort::Fast, ..self.options.clone() }
+    }
+
+    /// Those harmed, and those evicted that were not whole or start again in another cell.
+    fn disturbed_in(&self, outcome: &Outcome) -> BTreeSet<String> {
+        let evicted = outcome.report.topologies.iter().filter(|it| it.eviction.is_some());
+        self.harmed_in(outcome).chain(evicted.map(|it| &*it.name)).map(str::to_owned).collect()
     }
 
     /// The topologies that are whole here, and not in an outcome.

@@ -64,6 +64,8 @@ fn barred_by<'a>(
             let binds = spec.components.iter().any(|it| !it.nodes.tolerations.contains(taint));
             Box::new(move |node| binds && cluster.node(node).machine.taints.contains(taint))
         }
+        (Rule::Pool, _) => Box::new(|node| spec.pool.as_ref() != Some(&cluster.cell_of(node).pool)),
+        (Rule::Cell, _) => Box::new(|node| spec.cell.as_ref() != Some(&cluster.cell_of(node).name)),
         (Rule::ExclusiveNodes, _) => {
             let shared = nodes_of(snapshot, |other| other != index);
             Box::new(move |node| shared.contains(&node))

@@ -16,6 +16,8 @@ pub(crate) enum Rule {
     OneComponentPerWorker,
     ExclusiveNodes,
     WithinOne,
+    Pool,
+    Cell,
     Incompatible {
         components: (String, String),
     },
@@ -49,6 +51,8 @@ impl Rule {
             (rules.one_component_per_worker, Self::OneComponentPerWorker),
             (rules.exclusive_nodes, Self::ExclusiveNodes),
             (rules.within_one.is_some(), Self::WithinOne),
+            (spec.pool.is_some(), Self::Pool),
+            (spec.cell.is_some(), Self::Cell),
         ];
         let mut all: Vec<Self> = flags.into_iter().filter(|flag| flag.0).map(|f| f.1).collect();
         let selector =
@@ -76,12 +80,14 @@ impl Rule {
     pub(super) fn dropped_from(&self, topology: &Topology) -> Option<Arc<Topology>> {
         let at = |id: &str| topology.component_id(id).map(|id| id.index());
         let mut spec = topology.spec().clone();
-        let TopologySpec { rules, components, .. } = &mut spec;
+        let TopologySpec { rules, components, pool, cell, .. } = &mut spec;
         match self {
             Self::OneExecutorPerWorker => rules.one_executor_per_worker = false,
             Self::OneComponentPerWorker => rules.one_component_per_worker = false,
             Self::ExclusiveNodes => rules.exclusive_nodes = false,
             Self::WithinOne => rules.within_one = None,
+            Self::Pool => *pool = None,
+            Self::Cell => *cell = None,
             Self::Incompatible { components } => rules.incompatible.retain(|it| it != components),
             Self::Selector { label, component: None } => _ = rules.nodes.selector.remove(label),
             Self::Selector { label, component: Some(id) } => {
@@ -117,6 +123,8 @@ impl fmt::Display for Rule {
             Self::OneComponentPerWorker => write!(f, "one_component_per_worker"),
             Self::ExclusiveNodes => write!(f, "exclusive_nodes"),
             Self::WithinOne => write!(f, "within_one"),
+            Self::Pool => write!(f, "its `pool`"),
+            Self::Cell => write!(f, "its `cell`"),
             Self::Incompatible { components: (a, b) } => {
                 write!(f, "the incompatible pair `{a}` and `{b}`")
             }

@@ -22,6 +22,14 @@ const MOST_NEW_NODES: u32 = 10_000;
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Remedy {
+    /// Change nothing: the next round starts it.
+    NextRound {
+        evicts: BTreeSet<String>,
+    },
+    /// Change nothing until a rate limit has the tokens.
+    Wait {
+        seconds: u32,
+    },
     /// Move these running workers.
     MakeRoom(MakeRoom),
     /// Make these cordoned, draining or dead nodes active.
@@ -44,6 +52,15 @@ pub(crate) enum Remedy {
         count: u32,
         like: String,
     },
+    /// Raise each of an owner's limits that is below this fraction to it.
+    RaiseOwnerLimit {
+        owner: String,
+        to: f64,
+    },
+    ChangeClass {
+        class: String,
+        evicts: BTreeSet<String>,
+    },
 }
 
 /// A number in a component's table.
@@ -57,11 +74,11 @@ enum Setting<'a> {
 }
 
 /// The search for one topology's remedies.
-struct Search<'a> {
-    situation: &'a Situation,
-    cluster: &'a Cluster,
-    index: usize,
-    topology: &'a Topology,
+pub(super) struct Search<'a> {
+    pub situation: &'a Situation,
+    pub cluster: &'a Cluster,
+    pub index: usize,
+    pub topology: &'a Topology,
     /// The component that the refusal names.
     blamed: Option<&'a str>,
 }
@@ -78,12 +95,19 @@ impl Situation {
         });
         let cluster = &self.snapshot.cluster;
         let search = Search { situation: self, cluster, index, topology, blamed };
-        let kinds: [fn(&Search<'_>) -> Vec<Remedy>; 5] = [
+        // If no change is needed, every change would seem to help.
+        if let Some(evicts) = search.victims_after(|_| {}) {
+            return vec![Remedy::NextRound { evicts }];
+        }
+        let kinds: [fn(&Search<'_>) -> Vec<Remedy>; 8] = [
+            |search| Vec::from_iter(search.wait_for_tokens()),
             |search| Vec::from_iter(search.activate()),
             |search| Vec::from_iter(search.raise_heap_cap()),
             |search| search.reduce(),
             |search| search.drop_rule(),
             |search| Vec::from_iter(search.add_nodes()),
+            |search| Vec::from_iter(search.raise_owner_limit()),
+            |search| Vec::from_iter(search.change_class()),
         ];
         let offer = self.outcome.offers.get(topology.name()).cloned();
         let mut remedies = Vec::from_iter(offer.map(Remedy::MakeRoom));
@@ -93,17 +117,24 @@ impl Situation {
 }
 
 impl Search<'_> {
-    /// Whether a round places the topology after an edit, and harms no other.
-    fn admits(&self, edit: impl FnOnce(&mut Snapshot)) -> bool {
-        let mut snapshot = self.situation.snapshot.clone();
-        edit(&mut snapshot);
-        reschedule(&snapshot, &self.situation.fast()).is_ok_and(|outcome| {
-            outcome.placement.topologies[self.index].status == Status::Placed
-                && self.situation.harmed_in(&outcome).next().is_none()
-        })
+    /// Whether a round places the topology after an edit, and disturbs no other.
+    pub(super) fn admits(&self, edit: impl FnOnce(&mut Snapshot)) -> bool {
+        self.victims_after(edit).is_some_and(|victims| victims.is_empty())
     }
 
-    fn admits_after(&self, change: Change) -> bool {
+    /// The topologies that a round disturbs after an edit, if it places this one.
+    pub(super) fn victims_after(
+        &self,
+        edit: impl FnOnce(&mut Snapshot),
+    ) -> Option<BTreeSet<String>> {
+        let mut snapshot = self.situation.snapshot.clone();
+        edit(&mut snapshot);
+        let outcome = reschedule(&snapshot, &self.situation.fast()).ok()?;
+        let is_placed = outcome.placement.topologies[self.index].status == Status::Placed;
+        is_placed.then(|| self.situation.disturbed_in(&outcome))
+    }
+
+    pub(super) fn admits_after(&self, change: Change) -> bool {
         let changed = change.apply(self.cluster);
         changed.is_ok_and(|cluster| self.admits(|snapshot| snapshot.cluster = Arc::new(cluster)))
     }
@@ -130,7 +161,8 @@ impl Search<'_> {
         nodes.sort_by_cached_key(|&node| {
             let machine = &self.cluster.node(node).machine;
             let times = shape.demand().times_in(&Bundle::offered_by(machine, self.cluster));
-            Reverse((filter.allows(machine), Amount::rounded(times)))
+            let is_open = self.cluster.is_open_to(self.cluster.cell_of(node), self.topology.spec());
+            Reverse((is_open, filter.allows(machine), Amount::rounded(times)))
         });
         nodes
     }
@@ -246,7 +278,7 @@ impl Setting<'_> {
 }
 
 /// The least number from 1 to `most` that works, if `most` does. What it returns was tried.
-fn least(most: u32, works: impl Fn(u32) -> bool) -> Option<u32> {
+pub(super) fn least(most: u32, works: impl Fn(u32) -> bool) -> Option<u32> {
     if most == 0 || !works(most) {
         return None;
     }

@@ -1,7 +1,7 @@
 //! Limits on what starts: fractions of a pool, rates, and a cell's minimum size.
 
 use super::Tenancy;
-use super::measure::{by_axis, stated};
+use super::measure::{Axis, by_axis, stated};
 use crate::model::{Rate, Time, Tokens};
 use crate::scheduler::Hold;
 
@@ -33,20 +33,13 @@ impl Tenancy<'_> {
         if tenant.is_incumbent {
             return None;
         }
-        let (cluster, about, pool) =
-            (&*self.snapshot.cluster, self.cells.cell(cell), self.cells.pool_of(cell));
-        if stated(&about.min_topology, cluster)
-            .iter()
-            .any(|&(axis, least)| axis.of(&tenant.size) < least)
-        {
-            return Some(Hold::BelowMinimum { cell: about.name.clone() });
+        let (cluster, pool) = (&*self.snapshot.cluster, self.cells.pool_of(cell));
+        if let Some(hold) = self.below_minimum(index, cell) {
+            return Some(hold);
         }
         let (limits, account) = (&cluster.scheduling().limits, &self.accounts[tenant.owner]);
         let capacity = &self.pools[pool].capacity;
-        let general = by_axis(&limits.owner, cluster)
-            .into_iter()
-            .filter(|entry| !account.owner.limit.contains_key(entry.0));
-        for (resource, axis, fraction) in general.chain(by_axis(&account.owner.limit, cluster)) {
+        for (resource, axis, fraction) in self.owner_limits(tenant.owner) {
             let share = axis.of(&self.use_with(index, pool)).share_of(axis.of(capacity));
             if share > fraction + TOLERANCE && !self.is_guaranteed(index) {
                 return Some(Hold::OwnerLimit { resource: resource.to_owned(), fraction });
@@ -67,6 +60,20 @@ impl Tenancy<'_> {
                 fraction,
             })
         })
+    }
+
+    pub fn below_minimum(&self, index: usize, cell: usize) -> Option<Hold> {
+        let (size, cell) = (&self.tenants[index].size, self.cells.cell(cell));
+        let minimum = stated(&cell.min_topology, &self.snapshot.cluster);
+        let is_below = minimum.iter().any(|&(axis, least)| axis.of(size) < least);
+        is_below.then(|| Hold::BelowMinimum { cell: cell.name.clone() })
+    }
+
+    /// An owner's own limits, and the general ones for the other resources.
+    pub(super) fn owner_limits(&self, owner: usize) -> impl Iterator<Item = (&str, Axis, f64)> {
+        let (cluster, own) = (&*self.snapshot.cluster, &self.accounts[owner].owner.limit);
+        let general = by_axis(&cluster.scheduling().limits.owner, cluster).into_iter();
+        general.filter(|entry| !own.contains_key(entry.0)).chain(by_axis(own, cluster))
     }
 
     /// Counts a tenant as running, and against the limits unless it is being repaired.

@@ -4,6 +4,8 @@
 //! workers never changes anyone's share.
 
 mod claims;
+#[cfg(feature = "cli")]
+mod headroom;
 mod limits;
 mod measure;
 mod queue;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{SIZE, SPOUT, rack, topology};
 use crate::support::Sandbox;
 
-fn diagnostics(sandbox: &Sandbox, paths: &str, code: i32) -> Vec<Value> {
+pub(super) fn diagnostics(sandbox: &Sandbox, paths: &str, code: i32) -> Vec<Value> {
     let verdict = sandbox.run(&format!("validate --format json {paths}")).exits(code).json();
     assert_eq!(verdict["valid"], code == 0);
     verdict["diagnostics"].as_array().unwrap().clone()
@@ -14,7 +14,7 @@ fn diagnostics(sandbox: &Sandbox, paths: &str, code: i32) -> Vec<Value> {
 
 /// Asserts that there is one diagnostic, on this line, whose message or fix holds `words`.
 #[track_caller]
-fn assert_only(found: &[Value], line: u64, words: &str) {
+pub(super) fn assert_only(found: &[Value], line: u64, words: &str) {
     let [only] = found else { panic!("not one diagnostic: {found:#?}") };
     let [message, fix] = ["message", "fix"].map(|key| only[key].as_str().unwrap());
     assert!(message.contains(words) || fix.contains(words), "{only:#}");

@@ -3,7 +3,9 @@
 mod folders;
 mod meaning;
 mod mistakes;
+mod policy;
 mod spelling;
+mod state;
 mod writing;
 
 /// Two lines.

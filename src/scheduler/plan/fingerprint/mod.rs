@@ -3,6 +3,8 @@
 //! Saved plans hold these hashes, so the encoding must not change. Specs are taken apart field by
 //! field so that a new field cannot be forgotten: encode it only where it is not the default.
 
+mod policy;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -12,9 +14,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::model::{
-    Ackers, Amount, Cluster, Component, Domain, Keyword, Machine, Node, NodeFilter, Owner,
-    Placement, Request, Resources, Rules, Scheduling, SharedMemory, Spread, StrategyChoice,
-    Topology, TopologyPlacement, TopologySpec, keywords,
+    Ackers, Amount, Cluster, Component, DEFAULT_NAME, Domain, Keyword, Machine, Node, NodeFilter,
+    Owner, Placement, Request, Resources, Rules, SharedMemory, Spread, StrategyChoice, Topology,
+    TopologyPlacement, TopologySpec, keywords,
 };
 use crate::scheduler::Snapshot;
 
@@ -142,6 +144,25 @@ impl Encoder {
         self.list(spans, |out, span| out.0.extend(&all.0[span]));
     }
 
+    /// A field that the first version lacked. It leaves older hashes as they were, and its mark
+    /// is no list's, so it can follow any item.
+    fn unless_default<T: Default + PartialEq>(
+        &mut self,
+        key: &str,
+        value: &T,
+        encode: impl FnOnce(&mut Self, &T),
+    ) {
+        if *value != T::default() {
+            self.0.push(2);
+            self.text(key);
+            encode(self, value);
+        }
+    }
+
+    fn name_if_set(&mut self, key: &str, name: Option<&str>) {
+        self.unless_default(key, &name, |out, name| out.list(*name, Self::text));
+    }
+
     fn names<'n>(&mut self, names: impl IntoIterator<Item = &'n String>) {
         self.list(BTreeSet::from_iter(names), |out, name| out.text(name));
     }
@@ -167,15 +188,11 @@ impl Encoder {
 
     fn cluster(&mut self, cluster: &Cluster) {
         self.text(cluster.name());
-        let Scheduling { min_worker_cpu, strategy, .. } = cluster.scheduling();
-        self.amount(*min_worker_cpu);
-        self.strategy(*strategy);
+        let scheduling = cluster.scheduling();
+        self.amount(scheduling.min_worker_cpu);
+        self.strategy(scheduling.strategy);
         let owners = cluster.owners().iter().filter(|owner| **owner != Owner::new(&owner.name));
-        self.bag(owners, |out, Owner { name, weight, guarantee, .. }| {
-            out.text(name);
-            out.float(*weight);
-            out.resources(guarantee);
-        });
+        self.bag(owners, Self::owner);
         let mut machines = FxHashMap::default();
         self.bag(cluster.node_ids(), |out, id| {
             let Node { name, host, state, machine } = cluster.node(id);
@@ -185,7 +202,11 @@ impl Encoder {
             out.word(*state);
             let known = machines.entry(Arc::as_ptr(machine));
             out.0.extend(*known.or_insert_with(|| hash(|out| out.machine(machine))));
+            let cell = Some(cluster.cell_of(id).name.as_str());
+            out.name_if_set("cell", cell.filter(|cell| *cell != DEFAULT_NAME));
         });
+        self.scheduling(scheduling);
+        self.cells(cluster.cells());
     }
 
     fn machine(&mut self, Machine { capacity, ports, labels, taints }: &Machine) {
@@ -212,7 +233,9 @@ impl Encoder {
             shared_memory,
             rules,
             strategy,
-            ..
+            class,
+            pool,
+            cell,
         } = topology.spec();
         self.text(name);
         self.text(owner);
@@ -235,6 +258,9 @@ impl Encoder {
         self.bag(shared_memory, Self::region);
         self.rules(rules);
         self.strategy(*strategy);
+        for (key, name) in [("class", class), ("pool", pool), ("cell", cell)] {
+            self.name_if_set(key, name.as_deref());
+        }
     }
 
     fn request(&mut self, Request { cpu, heap_mb, off_heap_mb, resources }: &Request) {
