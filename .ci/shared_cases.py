@@ -26,6 +26,8 @@ OTHER_STRATEGIES = (
     "--strategy resource-aware --executor-order proximity",
     "--strategy resource-aware --rack-order average",
     "--strategy round-robin",
+    "--strategy least-loaded",
+    "--strategy weighted",
 )
 
 # The most that each of the judge's figures may be, against storm.json.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::health::read_health;
 use super::hosts::read_hosts;
+use super::load::{read_load, read_pair, read_weighers};
 use super::reader::{Complaint, Document, Table, Value};
 use super::report::printable;
 use super::sharing::{
@@ -55,6 +56,8 @@ fn read_scheduling(table: &mut Table<'_, '_>) -> Scheduling {
     Scheduling {
         min_worker_cpu: table.get("min_worker_cpu", Value::amount).unwrap_or_default(),
         strategy: read_strategy(table),
+        weighers: table.get("weighers", |value| value.table(read_weighers)).unwrap_or_default(),
+        load: table.get("load", |value| value.table(read_load)).unwrap_or_default(),
         fairness: read_fairness(table),
         default_class: table.get("default_class", Value::name),
         preemption: table.get("preemption", read_preemption).unwrap_or_default(),
@@ -140,9 +143,10 @@ impl Racks {
             memory_mb: table.require("memory_mb", "\"128 GiB\"", Value::amount).unwrap_or_default(),
             custom: table.get("resources", Value::amounts).unwrap_or_default(),
         };
+        let raw = read_pair(table, "raw", Default::default(), Value::amount);
         let ports = self.read_ports(table, hosts.len()).unwrap_or_default();
         let Traits { labels, taints, state } = inherited.with(table);
-        let machine = Arc::new(Machine { capacity, ports, labels, taints });
+        let machine = Arc::new(Machine { capacity, raw, ports, labels, taints });
         self.racks[rack].nodes.extend(hosts.into_iter().map(|host| Node {
             name: instance.as_ref().map_or_else(|| host.clone(), |own| format!("{host}/{own}")),
             host,

@@ -16,6 +16,7 @@ mod health;
 mod hosts;
 mod json;
 mod kind;
+mod load;
 mod placement;
 mod plan;
 mod reader;

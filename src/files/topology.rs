@@ -1,6 +1,7 @@
 //! The topology file.
 
 use super::hosts::read_hosts;
+use super::load::read_pair;
 use super::reader::{Complaint, Document, Table, Value};
 use super::strategy::read_strategy;
 use super::{Kind, Loaded, Report, Severity};
@@ -113,6 +114,7 @@ fn read_request(table: &mut Table<'_, '_>, defaults: &Request) -> Request {
         resources: table
             .get("resources", Value::amounts)
             .unwrap_or_else(|| defaults.resources.clone()),
+        limits: read_pair(table, "limits", defaults.limits, Value::amount),
     }
 }
 

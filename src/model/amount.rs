@@ -18,6 +18,9 @@ impl Amount {
     /// Nothing.
     pub const ZERO: Self = Self(0);
 
+    /// The least that is more than nothing.
+    pub(crate) const LEAST: Self = Self(1);
+
     /// A whole number of CPU points, MB or custom units.
     pub const fn whole(units: u32) -> Self {
         Self(units as i64 * SCALE)

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::{Amount, NodeFilter, Spread, keywords};
+use super::{Amount, CpuMemory, NodeFilter, Spread, keywords};
 
 /// What one executor needs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -14,12 +14,15 @@ pub struct Request {
     pub off_heap_mb: Amount,
     /// Custom resources, such as `gpu`.
     pub resources: BTreeMap<String, Amount>,
+    /// The most that it is expected to use, for estimates of load. Zero is no limit.
+    pub limits: CpuMemory,
 }
 
 impl Request {
     /// CPU and heap, and nothing else.
     pub fn new(cpu: Amount, heap_mb: Amount) -> Self {
-        Self { cpu, heap_mb, off_heap_mb: Amount::ZERO, resources: BTreeMap::new() }
+        let (off_heap_mb, resources, limits) = Default::default();
+        Self { cpu, heap_mb, off_heap_mb, resources, limits }
     }
 }
 

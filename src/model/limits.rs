@@ -28,3 +28,9 @@ pub const MAX_LISTED_HOSTS: usize = 25_000;
 pub const MAX_WEIGHT: f64 = 1e9;
 /// The multiple of its fair share up to which an owner is safe from eviction.
 pub const MAX_PROTECTED_FRACTION: f64 = 10.0;
+/// The percentage of a request that may be expected to be used.
+pub const MAX_LOAD_FACTOR: u32 = 1_000;
+/// A weigher's multiplier, either way from zero, and a resource's weight in the load score.
+pub const MAX_MULTIPLIER: u32 = 1_000_000;
+/// The best nodes that `weighted` picks among.
+pub const MAX_SUBSET: u32 = 1_000;

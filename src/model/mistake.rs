@@ -70,6 +70,10 @@ pub enum Part {
     Queue,
     /// The health policy.
     Health,
+    /// A cluster's policy on measured load.
+    Load,
+    /// A cluster's weighers.
+    Weighers,
     /// A priority class.
     Class(usize),
     /// A cell.
@@ -102,6 +106,8 @@ impl fmt::Display for Location {
             Part::Limits => write!(f, "scheduling.limits."),
             Part::Queue => write!(f, "scheduling.queue."),
             Part::Health => write!(f, "scheduling.health."),
+            Part::Load => write!(f, "scheduling.load."),
+            Part::Weighers => write!(f, "scheduling.weighers."),
             Part::Class(index) => write!(f, "classes[{index}]."),
             Part::Cell(index) => write!(f, "cells[{index}]."),
             Part::Entry(index) => write!(f, "topologies[{index}]."),

@@ -10,6 +10,7 @@ mod component;
 mod health;
 mod keywords;
 pub mod limits;
+mod load;
 mod mistake;
 mod node;
 mod placement;
@@ -27,6 +28,7 @@ pub use cluster::{Cluster, ClusterSpec, DEFAULT_RACK, NodeId, Rack, RackId, Rack
 pub use component::{Component, Grouping, Request, Role, SharedMemory, Stream};
 pub use health::{Exclusion, HealthPolicy};
 pub(crate) use keywords::{Keyword, keywords};
+pub use load::{CpuMemory, LoadPolicy, Measurement, NodeLoad, Shift, Weighers};
 pub use mistake::{Fault, Invalid, Location, Mistake, Part};
 pub use node::{FIRST_PORT, Machine, Node, NodeState};
 pub use placement::{Placement, Status, TopologyPlacement, Worker};

@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Resources, keywords};
+use super::{CpuMemory, Resources, keywords};
 
 /// The port of a node's first slot, unless its ports are listed.
 pub const FIRST_PORT: u16 = 6700;
@@ -12,6 +12,8 @@ pub const FIRST_PORT: u16 = 6700;
 pub struct Machine {
     /// What each node offers.
     pub capacity: Resources,
+    /// What each node really has, where `capacity` overcommits it. Zero is the same as `capacity`.
+    pub raw: CpuMemory,
     /// One port for each worker slot.
     pub ports: BTreeSet<u16>,
     /// Facts that selectors and spread rules refer to, the rack's labels included.

@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::{
-    Amount, DEFAULT_NAME, Fairness, HealthPolicy, Limits, Preemption, PriorityClass, QueuePolicy,
-    Rate, Resources, keywords,
+    Amount, DEFAULT_NAME, Fairness, HealthPolicy, Limits, LoadPolicy, Preemption, PriorityClass,
+    QueuePolicy, Rate, Resources, Weighers, keywords,
 };
 
 /// Cluster-wide policy.
@@ -14,6 +14,10 @@ pub struct Scheduling {
     pub min_worker_cpu: Amount,
     /// How to place topologies for which neither their file nor the run says.
     pub strategy: StrategyChoice,
+    /// How `weighted` ranks nodes.
+    pub weighers: Weighers,
+    /// How measured load bears on placement.
+    pub load: LoadPolicy,
     /// How shares are measured.
     pub fairness: Fairness,
     /// When running topologies give way.
@@ -117,6 +121,10 @@ keywords! {
         ResourceAware = "resource-aware",
         /// Deal executors out over the nodes in turn.
         RoundRobin = "round-robin",
+        /// Each worker to a node that holds the fewest.
+        LeastLoaded = "least-loaded",
+        /// Each worker to the node that the cluster's weighers rank best.
+        Weighted = "weighted",
     }
 }
 

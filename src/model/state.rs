@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Add;
 use std::time::Duration;
 
-use super::Rate;
+use super::{NodeLoad, Rate};
 
 /// A moment, to the millisecond. The engine reads no clock: it is told the time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
@@ -78,6 +78,8 @@ pub struct History {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Vitals {
+    /// For a node: what it really uses.
+    pub load: NodeLoad,
     /// Its last heartbeat. With none, it is not expected to send any.
     pub heartbeat_at: Option<Time>,
     /// Whether a node was dead or stale when last seen, so that one drop-out is one strike.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::draft::Draft;
 use super::effort::Effort;
 use super::shape::Shape;
-use super::strategy::{ResourceAware, RoundRobin, Strategy};
+use super::strategy::{LeastLoaded, ResourceAware, RoundRobin, Strategy, Weighted};
 use super::traffic::{Affinity, Style, Traffic};
 use crate::model::{StrategyChoice, StrategyName};
 
@@ -14,15 +14,16 @@ pub(crate) struct Entrant {
     pub shape: Arc<Shape>,
     pub affinity: Affinity,
     choice: StrategyChoice,
+    seed: u64,
     pub(super) search_steps: u64,
 }
 
 impl Entrant {
     /// `fallback` fills in what the topology does not say about its strategy.
-    pub fn new(shape: Arc<Shape>, fallback: StrategyChoice, effort: Effort) -> Self {
+    pub fn new(shape: Arc<Shape>, fallback: StrategyChoice, effort: Effort, seed: u64) -> Self {
         let choice = shape.topology.spec().strategy.or(fallback);
         let search_steps = effort.search_steps(shape.topology.executors());
-        Self { affinity: Affinity::new(&shape), shape, choice, search_steps }
+        Self { affinity: Affinity::new(&shape), shape, choice, seed, search_steps }
     }
 
     pub fn seeks_low_traffic(&self) -> bool {
@@ -42,6 +43,8 @@ impl Entrant {
             }
             StrategyName::ResourceAware => Box::new(ResourceAware::new(executor_order, rack_order)),
             StrategyName::RoundRobin => Box::new(RoundRobin::new(rack_order)),
+            StrategyName::LeastLoaded => Box::new(LeastLoaded),
+            StrategyName::Weighted => Box::new(Weighted { seed: self.seed }),
         }
     }
 }

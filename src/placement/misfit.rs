@@ -9,6 +9,8 @@ pub(crate) enum Misfit {
     State(NodeState),
     /// The node is active, but unhealthy.
     Excluded(Exclusion),
+    /// The node's measured load is over a threshold.
+    Overloaded,
     /// Another topology has the node to itself.
     HeldExclusively,
     /// The topology wants its nodes to itself, and another runs here.

@@ -15,6 +15,7 @@ mod effort;
 mod entrant;
 mod job;
 mod ledger;
+mod load;
 mod misfit;
 mod nesting;
 mod pack;
@@ -54,6 +55,7 @@ pub use effort::Effort;
 pub(crate) use effort::improve;
 pub(crate) use entrant::Entrant;
 pub(crate) use job::Job;
+pub(crate) use load::Reading;
 pub(crate) use pack::pack;
 #[cfg(feature = "cli")]
 pub(crate) use ranking::{Ranked, Ranker};

@@ -133,7 +133,8 @@ impl Job<'_> {
         let nodes = self.room.cluster().node_ids();
         let all_active = nodes.clone().all(|node| self.room.is_active(node));
         let proved = |refusal: &Refusal| refusal.verdict == Verdict::NoRoomNow;
-        if all_active && nodes.clone().all(|node| self.room.tenants(node) == 0) {
+        let is_idle = |node| self.room.tenants(node) == 0 && self.room.reading(node).is_none();
+        if all_active && nodes.clone().all(is_idle) {
             return if proved(&now) { Refusal { verdict: Verdict::NeverFits, ..now } } else { now };
         }
         let prove = |room: &Room| refuse(&Job::new(self.shape, room)).filter(proved);

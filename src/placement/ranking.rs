@@ -10,12 +10,14 @@ use super::bundle::Bundle;
 use super::room::Room;
 use super::shape::Favour;
 use super::sketch::Sketch;
-use crate::model::{NodeId, RackId, RackOrder};
+use crate::model::{CpuMemory, NodeId, RackId, RackOrder};
 
 /// What a rack, host or node is ranked by. A share is of what it and its siblings have free.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Standing<'a> {
     pub presence: Presence,
+    /// See `Room::load_score`.
+    pub load_score: u32,
     /// The resource of which it has the smallest share.
     pub scarcest: &'a str,
     pub scarcest_share: f64,
@@ -29,6 +31,9 @@ impl fmt::Display for Standing<'_> {
         }
         if self.presence.favoured_host {
             f.write_str("has a favoured host; ")?;
+        }
+        if self.load_score > 0 {
+            write!(f, "load score {}; ", self.load_score)?;
         }
         let (scarcest, average) = (100.0 * self.scarcest_share, 100.0 * self.average_share);
         write!(f, "scarcest share {scarcest:.2}% ({}), average {average:.2}%", self.scarcest)
@@ -61,6 +66,7 @@ struct Candidate<T> {
     id: T,
     free: Bundle,
     presence: Presence,
+    load_score: u32,
 }
 
 /// The nodes of one host: nearly always just one.
@@ -73,19 +79,23 @@ pub(crate) struct Ranker<'a> {
     /// The custom columns that count. A rack is none the worse for lacking what nobody asks for.
     custom: Vec<(usize, &'a str)>,
     presence: FxHashMap<NodeId, Presence>,
+    /// What one more worker is expected to use.
+    incoming: CpuMemory,
 }
 
 impl<'a> Ranker<'a> {
     /// For a topology that runs nowhere yet, and asks for no custom resource.
     pub fn new(room: &'a Room, order: RackOrder) -> Self {
-        Self { room, order, custom: Vec::new(), presence: FxHashMap::default() }
+        let (custom, presence, incoming) = Default::default();
+        Self { room, order, custom, presence, incoming }
     }
 
     pub fn for_sketch(sketch: &Sketch<'a>, order: RackOrder) -> Self {
         let (shape, cluster) = (sketch.shape, sketch.room.cluster());
         let mut ranker = Self::new(sketch.room, order);
-        let asked = shape.parts.iter().flat_map(|part| &part.custom);
-        ranker.custom.extend(asked.map(|&(column, _)| (column, &*shape.custom_names[column])));
+        ranker.incoming = shape.worker_estimate(cluster);
+        let asked = (0..shape.parts.len()).flat_map(|part| shape.custom_asked(part));
+        ranker.custom.extend(asked.map(|column| (column, &*shape.custom_names[column])));
         ranker.custom.sort_unstable();
         ranker.custom.dedup();
         for worker in sketch.workers() {
@@ -106,7 +116,8 @@ impl<'a> Ranker<'a> {
         let cluster = self.room.cluster();
         let candidate = |id| {
             let free = self.room.free_in_rack(id).clone();
-            Candidate { id, free, presence: Presence::default() }
+            let load_score = self.room.rack_load_score(id, self.incoming);
+            Candidate { id, free, presence: Presence::default(), load_score }
         };
         let mut racks: Vec<_> = cluster.rack_ids().map(candidate).collect();
         for (&node, &presence) in &self.presence {
@@ -145,7 +156,9 @@ impl<'a> Ranker<'a> {
             let host = &mut hosts[position];
             host.free += &free;
             host.presence.join(presence);
-            host.id.push(Candidate { id, free, presence });
+            let load_score = self.room.load_score(id, self.room.free(id), self.incoming);
+            host.load_score = host.load_score.max(load_score);
+            host.id.push(Candidate { id, free, presence, load_score });
         }
         hosts
     }
@@ -168,7 +181,8 @@ impl<'a> Ranker<'a> {
         let (scarcest, scarcest_share) =
             shares.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or(("cpu", 0.0));
         let average_share = sum / f64::from(count.max(1));
-        Standing { presence: candidate.presence, scarcest, scarcest_share, average_share }
+        let &Candidate { presence, load_score, .. } = candidate;
+        Standing { presence, load_score, scarcest, scarcest_share, average_share }
     }
 
     fn amounts(&self, bundle: &Bundle) -> impl Iterator<Item = (&'a str, f64)> + Clone {
@@ -184,7 +198,7 @@ impl<'a> Ranker<'a> {
     fn compare(&self, a: &Standing<'_>, b: &Standing<'_>) -> Ordering {
         let scarcest = a.scarcest_share.total_cmp(&b.scarcest_share);
         let average = a.average_share.total_cmp(&b.average_share);
-        a.presence.cmp(&b.presence).then(match self.order {
+        (a.presence, a.load_score).cmp(&(b.presence, b.load_score)).then(match self.order {
             RackOrder::Scarcest => scarcest.then(average),
             RackOrder::Average => average.then(scarcest),
         })

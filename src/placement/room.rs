@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::bundle::Bundle;
 use super::draft::Draft;
+use super::load::Reading;
 use super::shape::Shape;
-use crate::model::{Cluster, Exclusion, NodeId, NodeState, RackId};
+use crate::model::{Cluster, CpuMemory, Exclusion, NodeId, NodeState, RackId, Topology};
 
 #[derive(Clone, Debug, PartialEq)]
 struct NodeRoom {
@@ -30,6 +31,8 @@ pub(crate) struct Room {
     racks: Vec<Bundle>,
     total: Bundle,
     typical: Bundle,
+    /// By node, in a room that has the columns of load.
+    readings: Option<Arc<[Option<Reading>]>>,
 }
 
 impl Room {
@@ -40,6 +43,7 @@ impl Room {
             racks: vec![Bundle::default(); cluster.rack_ids().len()],
             total: Bundle::default(),
             typical: Bundle::default(),
+            readings: None,
             cluster: Arc::clone(&cluster),
         };
         for id in cluster.node_ids() {
@@ -64,6 +68,9 @@ impl Room {
     /// The same nodes in the same states, with nothing running.
     pub fn emptied(&self) -> Self {
         let mut room = Self::new(Arc::clone(&self.cluster));
+        if self.is_metered() {
+            room.meter(Vec::new());
+        }
         for id in self.cluster.node_ids() {
             room.set_state(id, self.state(id));
             room.set_exclusion(id, self.exclusion(id));
@@ -131,6 +138,54 @@ impl Room {
         if self.exclusion(node) != exclusion {
             self.change(node, |node| node.exclusion = exclusion);
         }
+    }
+
+    pub fn is_metered(&self) -> bool {
+        self.readings.is_some()
+    }
+
+    /// Sets each node's headroom from its reading. A node without one takes any load.
+    pub fn meter(&mut self, readings: Vec<Option<Reading>>) {
+        self.readings = Some(readings.into());
+        let cluster = Arc::clone(&self.cluster);
+        for id in cluster.node_ids() {
+            let headroom = self.reading(id).map_or(Reading::UNMEASURED, Reading::headroom);
+            self.change(id, |node| node.free.set_load(&cluster, headroom));
+        }
+    }
+
+    /// A topology as this room must charge it.
+    pub fn shape_of(&self, topology: &Arc<Topology>) -> Shape {
+        Shape::compile(Arc::clone(topology), &self.cluster, self.is_metered())
+    }
+
+    pub fn reading(&self, node: NodeId) -> Option<&Reading> {
+        self.readings.as_ref()?.get(node.index())?.as_ref()
+    }
+
+    /// Whether the node is over a threshold. It then takes nothing, whatever leaves it.
+    pub fn is_overloaded(&self, node: NodeId) -> bool {
+        self.reading(node).is_some_and(Reading::is_over)
+    }
+
+    /// A node's score with `free` left on it and `incoming` to come; 0 if it is not measured.
+    pub fn load_score(&self, node: NodeId, free: &Bundle, incoming: CpuMemory) -> u32 {
+        self.reading(node).map_or(0, |reading| {
+            let used = reading.used_with(free.load(&self.cluster)).plus(incoming);
+            reading.score(used, &self.cluster.scheduling().load)
+        })
+    }
+
+    /// The mean score of the rack's nodes that are active and have a free slot.
+    pub fn rack_load_score(&self, rack: RackId, incoming: CpuMemory) -> u32 {
+        if !self.is_metered() {
+            return 0;
+        }
+        let is_open = |&node: &NodeId| self.is_active(node) && self.free(node).slots > 0;
+        let open = self.cluster.rack(rack).nodes().filter(is_open);
+        let scores = open.map(|node| self.load_score(node, self.free(node), incoming));
+        let (sum, count) = scores.fold((0, 0), |(sum, count), score| (sum + score, count + 1));
+        sum / count.max(1)
     }
 
     /// Books everything that one topology takes of a node.

@@ -6,8 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::bundle::Bundle;
+use super::load;
 use crate::model::{
-    Ackers, Amount, Cluster, Component, Domain, Node, NodeFilter, Request, Rules, Topology,
+    Ackers, Amount, CPU, Cluster, Component, CpuMemory, Domain, MEMORY, Node, NodeFilter, Request,
+    Rules, Topology,
 };
 
 /// A set of interchangeable executors: a component, or the ackers. Indexed like `ComponentId`.
@@ -51,6 +53,8 @@ pub(crate) struct Shape {
     pub filters: Vec<NodeFilter>,
     /// The name of each custom column that a part may refer to.
     pub custom_names: Vec<String>,
+    /// Whether each part asks for its estimate in the columns of load.
+    is_metered: bool,
     pub heap_cap: Amount,
     pub min_cpu: Amount,
     /// Whether each worker comes with an acker.
@@ -65,12 +69,18 @@ pub(crate) struct Shape {
 
 impl Shape {
     pub fn new(topology: Arc<Topology>, cluster: &Cluster) -> Self {
+        Self::compile(topology, cluster, false)
+    }
+
+    /// For a room that may have measurements; see `Room::shape_of`.
+    pub(super) fn compile(topology: Arc<Topology>, cluster: &Cluster, is_metered: bool) -> Self {
         let spec = topology.spec();
         let mut shape = Self {
             topology: Arc::clone(&topology),
             parts: Vec::with_capacity(spec.components.len() + 1),
             filters: Vec::new(),
             custom_names: cluster.custom_resources().to_vec(),
+            is_metered,
             heap_cap: spec.max_worker_heap_mb,
             min_cpu: cluster.scheduling().min_worker_cpu,
             acker_in_each_worker: spec.ackers == Ackers::OnePerWorker,
@@ -80,6 +90,7 @@ impl Shape {
             favoured: spec.rules.favoured_hosts.iter().cloned().collect(),
             unfavoured: spec.rules.unfavoured_hosts.iter().cloned().collect(),
         };
+        shape.custom_names.extend([CPU, MEMORY].into_iter().filter(|_| is_metered).map(Into::into));
         let mut known_filters = FxHashMap::default();
         let mut acker_filter = spec.rules.nodes.clone();
         for component in &spec.components {
@@ -89,6 +100,9 @@ impl Shape {
         }
         let filter = shape.intern(acker_filter, &mut known_filters);
         shape.push_part(0, &spec.acker, filter);
+        if is_metered {
+            shape.add_estimates(cluster);
+        }
         shape.link_parts();
         for part in 0..shape.parts.len() {
             shape.parts[part].most_in_a_worker = shape.count_most_in_a_worker(part);
@@ -106,6 +120,25 @@ impl Shape {
 
     pub fn demand(&self) -> Bundle {
         self.demand.clone()
+    }
+
+    /// What an average worker is expected to use; nothing unless there are measurements.
+    pub fn worker_estimate(&self, cluster: &Cluster) -> CpuMemory {
+        let all = self.demand.load(cluster).both();
+        let workers = u32::try_from(self.demand.slots).unwrap_or(u32::MAX);
+        CpuMemory::from_fn(|at| if self.is_metered { all[at].split(workers) } else { Amount::ZERO })
+    }
+
+    /// Whether a custom column is that of measured CPU (0) or memory (1).
+    pub fn load_resource(&self, column: usize) -> Option<usize> {
+        // No custom resource may have these names.
+        [CPU, MEMORY].iter().position(|name| *name == self.custom_names[column])
+    }
+
+    /// The custom columns that a part asks for, those of load aside.
+    pub fn custom_asked(&self, part: usize) -> impl Iterator<Item = usize> {
+        let columns = self.parts[part].custom.iter().map(|&(column, _)| column);
+        columns.filter(|&column| self.load_resource(column).is_none())
     }
 
     #[inline]
@@ -168,6 +201,18 @@ impl Shape {
             most_in_a_worker: 1,
             has_room_for_acker: false,
         });
+    }
+
+    fn add_estimates(&mut self, cluster: &Cluster) {
+        let (spec, scheduling) = (self.topology.spec(), cluster.scheduling());
+        let class = scheduling.class(spec.class.as_deref()).unwrap_or(scheduling.fallback_class());
+        let requests = spec.components.iter().map(|component| &component.request);
+        for (part, request) in self.parts.iter_mut().zip(requests.chain([&spec.acker])) {
+            let estimate = load::estimate(request, class.tier, &scheduling.load).both();
+            // Even what is expected to use nothing stays off a node that has no headroom.
+            let needs = estimate.map(|amount| amount.max(Amount::LEAST));
+            part.custom.extend(load::columns(cluster).into_iter().zip(needs));
+        }
     }
 
     fn custom_column(&mut self, name: &str) -> usize {

@@ -91,8 +91,11 @@ impl Shortfall {
         apart: Vec<usize>,
         filter: Option<usize>,
     ) -> Option<Self> {
-        let custom = (0..shape.custom_names.len()).map(Column::Custom);
-        let mut columns = custom.chain([Column::Cpu, Column::Memory]);
+        let custom = |is_load: bool| {
+            let all = 0..shape.custom_names.len();
+            all.filter(move |&at| shape.load_resource(at).is_some() == is_load).map(Column::Custom)
+        };
+        let mut columns = custom(false).chain([Column::Cpu, Column::Memory]).chain(custom(true));
         if let Some(column) = columns.find(|column| column.of(&need) > column.of(free)) {
             return Some(Self::Total { column, free: column.of(free), need, filter });
         }

@@ -79,7 +79,7 @@ impl<'a> Sketch<'a> {
             let node = on_node[0].node;
             let site = self.site(node);
             on_node.iter().for_each(|worker| _ = self.insert(worker));
-            self.sites[site].barred = self.terms.bars(self.shape, self.room, node);
+            self.sites[site].barred = self.bars_even_a_tenant(node);
             self.sites[site].free = spare(node);
         }
     }
@@ -134,13 +134,26 @@ impl<'a> Sketch<'a> {
         if let Some(site) = self.find_site(node) {
             return site.barred;
         }
-        self.terms.bars(self.shape, self.room, node).or_else(|| {
+        self.bars_even_a_tenant(node).or_else(|| {
             if self.room.is_held_exclusively(node) {
                 return Some(Misfit::HeldExclusively);
             }
             let shared = self.shape.rules().exclusive_nodes && self.room.tenants(node) > 0;
             shared.then_some(Misfit::Shared)
         })
+    }
+
+    fn bars_even_a_tenant(&self, node: NodeId) -> Option<Misfit> {
+        let overloaded = || self.room.is_overloaded(node).then_some(Misfit::Overloaded);
+        self.terms.bars(self.shape, self.room, node).or_else(overloaded)
+    }
+
+    /// How cool a node would be with one more worker of the topology, from 0 to 100.
+    pub fn load_score(&self, node: NodeId) -> u32 {
+        if !self.room.is_metered() {
+            return 0;
+        }
+        self.room.load_score(node, self.free(node), self.shape.worker_estimate(self.room.cluster()))
     }
 
     /// The index of an empty worker on the site, made if need be.

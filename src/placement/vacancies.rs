@@ -108,7 +108,7 @@ mod tests {
             let (room, shape) = instance(&mut dice);
             if Vacancies::new(&room).rules_out(&shape) {
                 ruled_out += 1;
-                let entrant = Entrant::new(Arc::new(shape), Default::default(), Effort::Fast);
+                let entrant = Entrant::new(Arc::new(shape), Default::default(), Effort::Fast, 0);
                 let bid = Bid { entrant: &entrant, running: &Draft::default() };
                 assert!(bid.insist(&room, &Style::default()).is_err(), "{bid:?}");
             }

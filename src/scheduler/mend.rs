@@ -43,18 +43,31 @@ impl Round<'_> {
         (0..self.members.len()).filter(|&index| wanted(&self.members[index])).collect()
     }
 
-    /// Free slots are shared out first; only what is still missing merges into running workers.
+    /// Free slots are shared out first, on nodes under their load thresholds and then on any. Only
+    /// what is still missing merges into running workers.
     pub(super) fn repair(&mut self) {
-        let broken = self.select(|member| member.was_running && !member.is_whole());
-        for (&index, refusal) in broken.iter().zip(self.pack(&broken, 0)) {
+        let mut broken = self.select(|member| member.was_running && !member.is_whole());
+        for &index in &broken {
             self.reasons.note_starts(self.members[index].name(), Reason::Scaled);
-            self.members[index].refusal = refusal;
-            if self.members[index].refusal.is_some()
-                && !self.members[index].draft.workers().is_empty()
-            {
-                self.merge(index);
-            }
         }
+        if self.room.is_metered() {
+            self.complete(&mut broken);
+        }
+        if !broken.is_empty() {
+            self.despite_load(|round| {
+                round.complete(&mut broken);
+                broken.retain(|&index| !round.members[index].draft.workers().is_empty());
+                broken.iter().for_each(|&index| round.merge(index));
+            });
+        }
+    }
+
+    /// Packs these members, and keeps in the list those that are refused.
+    fn complete(&mut self, broken: &mut Vec<usize>) {
+        for (&index, refusal) in broken.iter().zip(self.pack(broken, 0)) {
+            self.members[index].refusal = refusal;
+        }
+        broken.retain(|&index| self.members[index].refusal.is_some());
     }
 
     fn merge(&mut self, index: usize) {

@@ -6,6 +6,7 @@ mod gather;
 mod health;
 mod hold;
 mod live;
+mod load;
 mod mend;
 mod options;
 mod outcome;

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::cells::Cells;
 use super::health::Blacklist;
+use super::load::Loads;
 use super::reason::Reasons;
 use super::setbacks::Setbacks;
 use super::tenancy::{Tenancy, Tenant};
@@ -74,6 +75,7 @@ pub(super) struct Round<'a> {
     pub members: Vec<Member>,
     /// By tenant.
     pub member_of: FxHashMap<usize, usize>,
+    pub loads: Loads<'a>,
     pub reasons: Reasons,
     pub blacklist: Blacklist,
     /// See `Outcome::offers`.
@@ -111,6 +113,7 @@ impl<'a> Round<'a> {
             room,
             members,
             member_of,
+            loads: Loads::new(&snapshot.state, &cluster),
             reasons,
             blacklist,
             offers,
@@ -119,11 +122,16 @@ impl<'a> Round<'a> {
             searches,
             topologies,
         };
+        if !round.loads.is_empty() {
+            // No thresholds yet: load never decides what may stay.
+            round.room.meter(Vec::new());
+        }
         // One that has lost every worker is offered to each cell in turn.
         round.enlist(cells, tenancy, |tenant| {
             tenant.is_incumbent && tenant.cell.is_none_or(|home| home == cell)
         });
         round.triage(cells)?;
+        round.meter();
         Ok(round)
     }
 
@@ -150,8 +158,11 @@ impl<'a> Round<'a> {
         let strategy = self.options.strategy.or(self.room.cluster().scheduling().strategy);
         for tenant in tenants {
             let id = self.ledger.register(Arc::clone(&self.topologies[tenant]));
-            let entrant =
-                Entrant::new(Arc::clone(self.ledger.shape(id)), strategy, self.options.effort);
+            let shape = match self.room.is_metered() {
+                true => Arc::new(self.room.shape_of(&self.topologies[tenant])),
+                false => Arc::clone(self.ledger.shape(id)),
+            };
+            let entrant = Entrant::new(shape, strategy, self.options.effort, self.options.seed);
             let (draft, settled, was_running, refusal, hold, failed_in, undrained) =
                 Default::default();
             self.member_of.insert(tenant, self.members.len());

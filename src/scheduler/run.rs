@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::cells::Cells;
+use super::load::record_starts;
 use super::reason::Reasons;
 use super::round::Round;
 use super::tenancy::Tenancy;
@@ -46,8 +47,9 @@ pub(super) fn run_with_plan(
     finish: impl FnMut(&mut Round<'_>, &mut Tenancy<'_>),
 ) -> Result<Outcome, ScheduleError> {
     let (mut outcome, reasons) = run(snapshot, options, draining, finish)?;
-    outcome.plan =
-        Some(Plan::between(snapshot, &mut outcome.placement, &reasons, options.max_down));
+    let plan = Plan::between(snapshot, &mut outcome.placement, &reasons, options.max_down);
+    record_starts(&mut outcome.state, &plan, &snapshot.cluster.scheduling().load);
+    outcome.plan = Some(plan);
     Ok(outcome)
 }
 

@@ -18,7 +18,8 @@ fn names<'p>(places: &BTreeMap<&'p str, usize>) -> Vec<&'p str> {
 
 #[rstest]
 fn one_executor_per_worker_leaves_ackers_out_of_the_count(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let spec =
         topology("one_executor_per_worker = true; ackers = 4", &[("s", 2, ""), ("b", 2, "")]);
@@ -33,7 +34,8 @@ fn one_executor_per_worker_leaves_ackers_out_of_the_count(
 #[case::incompatible(r#"incompatible = [["b", "s"]]"#)]
 fn components_are_kept_in_different_workers(
     #[case] rule: &str,
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let spec = topology(rule, &[("s", 3, ""), ("b", 3, "")]);
     let placed = schedule(strategy, &[rack("a", "a1", "slots = 2")], &[spec]);
@@ -42,7 +44,8 @@ fn components_are_kept_in_different_workers(
 
 #[rstest]
 fn a_component_incompatible_with_itself_has_one_in_a_worker(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let spec = topology(r#"incompatible = [["s", "s"]]"#, &[("s", 4, ""), ("b", 4, "")]);
     let placed = schedule(strategy, &[rack("a", "a1", "")], &[spec]);
@@ -51,7 +54,8 @@ fn a_component_incompatible_with_itself_has_one_in_a_worker(
 
 #[rstest]
 fn caps_on_nodes_and_racks_hold_together(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [rack("a", "a[1-4]", ""), rack("b", "b1", "")];
     let spec = topology("", &[("s", 7, "max_per_node = 2; max_per_rack = 5")]);
@@ -62,7 +66,8 @@ fn caps_on_nodes_and_racks_hold_together(
 
 #[rstest]
 fn custom_resources_go_where_they_are_offered(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [rack("a", "a[1-3]", ""), rack("g", "g[1-2]", "resources = { gpu = 2 }")];
     let spec = topology("", &[("s", 4, ""), ("b", 4, "resources = { gpu = 1 }")]);
@@ -71,7 +76,8 @@ fn custom_resources_go_where_they_are_offered(
 
 #[rstest]
 fn a_components_selector_narrows_the_topologys(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [
         rack("a", "a[1-3]", r#"cpu = 4000; labels = { disk = "ssd" }"#),
@@ -87,7 +93,8 @@ fn a_components_selector_narrows_the_topologys(
 
 #[rstest]
 fn a_taint_admits_only_what_tolerates_it(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [rack("a", "a1", "cpu = 20"), rack("b", "b1", r#"taints = ["batch"]"#)];
     let spec = topology("", &[("s", 2, r#"tolerations = ["batch"]"#), ("b", 2, "")]);
@@ -101,7 +108,8 @@ fn a_taint_admits_only_what_tolerates_it(
 fn host_preferences_hold_until_the_better_hosts_are_full(
     #[case] preference: &str,
     #[case] report: &str,
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [rack("a", "a[1-2]", ""), rack("b", "b1", "cpu = 40")];
     let place = |count| schedule(strategy, &cluster, &[topology(preference, &[("s", count, "")])]);
@@ -116,7 +124,8 @@ fn host_preferences_hold_until_the_better_hosts_are_full(
 #[case::placed_last(50)]
 fn exclusive_nodes_run_nothing_else(
     #[case] priority: u32,
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [rack("a", "a1", "cpu = 4000; memory_mb = 40000"), rack("b", "b1", "")];
     let alone =
@@ -133,7 +142,8 @@ fn within_one_picks_the_place_that_holds_it_all(
     #[case] domain: &str,
     #[case] executors: u32,
     #[case] racks: &[&str],
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [
         rack("a", "a1", r#"cpu = 600; labels = { zone = "east" }"#),
@@ -148,7 +158,8 @@ fn within_one_picks_the_place_that_holds_it_all(
 #[rstest]
 fn spread_over_a_label_is_even(
     #[values("spread", "prefer_spread")] key: &str,
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [
         rack("a", "a[1-3]", r#"labels = { zone = "east" }"#),
@@ -161,7 +172,8 @@ fn spread_over_a_label_is_even(
 
 #[rstest]
 fn a_preferred_spread_gives_way_where_a_required_one_refuses(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [rack("a", "a1", ""), rack("b", "b1", "cpu = 10")];
     let place = |rule| schedule(strategy, &cluster, &[topology("", &[("s", 6, rule)])]);
@@ -177,7 +189,8 @@ fn a_preferred_spread_gives_way_where_a_required_one_refuses(
 #[case::spread(r#"spread = "rack""#)]
 fn rack_rules_avoid_the_default_rack(
     #[case] rule: &str,
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let unracked = format!("[[nodes]]\n{}", group("d[1-2]", "cpu = 4000"));
     let cluster = [rack("a", "a1", ""), rack("b", "b1", ""), unracked];
@@ -191,7 +204,8 @@ fn rack_rules_avoid_the_default_rack(
 
 #[rstest]
 fn a_full_cluster_with_incompatible_components_is_solved(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let keys = r#"max_worker_heap_mb = 2000; defaults = { heap_mb = 100 }; incompatible = [
         ["s", "b0"], ["s", "b1"], ["s", "b2"], ["b1", "b0"], ["b1", "b2"]]"#;
@@ -209,7 +223,8 @@ fn a_full_cluster_with_incompatible_components_is_solved(
 
 #[rstest]
 fn the_minimum_worker_cpu_decides_which_node_has_room(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let policy = "[scheduling]\nmin_worker_cpu = 50\n".to_owned();
     let cluster = [policy, rack("a", "a1", "cpu = 30"), rack("b", "b1", "cpu = 60")];
@@ -221,7 +236,8 @@ fn the_minimum_worker_cpu_decides_which_node_has_room(
 
 #[rstest]
 fn an_acker_that_does_not_fit_beside_the_executor_gets_a_worker(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let spec = topology("ackers = 2", &[("s", 1, "heap_mb = 600")]);
     let placed = schedule(strategy, &[rack("a", "a1", "slots = 2")], &[spec]);
@@ -234,7 +250,8 @@ fn an_acker_that_does_not_fit_beside_the_executor_gets_a_worker(
 #[rstest]
 fn spread_over_nodes_does_not_pile_onto_the_first(
     #[values("spread", "prefer_spread")] key: &str,
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [rack("a", "a1", "slots = 6"), rack("b", "b1", "slots = 5")];
     let spec =
@@ -244,7 +261,8 @@ fn spread_over_nodes_does_not_pile_onto_the_first(
 
 #[rstest]
 fn spread_over_unequal_racks_warns_of_the_loaded_node(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [("a", "a[1-3]"), ("b", "b[1-3]"), ("c", "c1")];
     let cluster = cluster.map(|(name, hosts)| rack(name, hosts, "slots = 8"));

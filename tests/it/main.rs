@@ -8,6 +8,7 @@ mod cluster_command;
 mod constraints;
 mod files;
 mod init;
+mod load;
 mod placing;
 mod plans;
 mod policy;

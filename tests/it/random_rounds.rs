@@ -162,7 +162,13 @@ fn run(cluster: &Cluster, topologies: &[Arc<Topology>], name: StrategyName, seed
 
 #[rstest]
 fn every_placement_verifies(
-    #[values(StrategyName::Traffic, StrategyName::ResourceAware, StrategyName::RoundRobin)]
+    #[values(
+        StrategyName::Traffic,
+        StrategyName::ResourceAware,
+        StrategyName::RoundRobin,
+        StrategyName::LeastLoaded,
+        StrategyName::Weighted
+    )]
     strategy: StrategyName,
 ) {
     let (mut placed, mut refused) = (0, 0);
@@ -221,7 +227,13 @@ fn fits(cluster: &Cluster, topologies: &[Arc<Topology>], others: &[TopologyPlace
 
 #[rstest]
 fn verdicts_agree_with_brute_force(
-    #[values(StrategyName::Traffic, StrategyName::ResourceAware, StrategyName::RoundRobin)]
+    #[values(
+        StrategyName::Traffic,
+        StrategyName::ResourceAware,
+        StrategyName::RoundRobin,
+        StrategyName::LeastLoaded,
+        StrategyName::Weighted
+    )]
     strategy: StrategyName,
 ) {
     let mut seen: BTreeMap<Option<Verdict>, u32> = BTreeMap::new();

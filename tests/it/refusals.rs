@@ -53,7 +53,8 @@ use crate::placing::{rack, schedule, topology};
 fn counting_shows_what_can_never_fit(
     #[case] spec: String,
     #[case] reason: &str,
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let other = topology(r#"name = "other"; priority = 50"#, &[("s", 1, "")]);
     let placed = schedule(strategy, &[rack("a", "a[1-2]", "")], &[spec, other]);
@@ -63,7 +64,8 @@ fn counting_shows_what_can_never_fit(
 
 #[rstest]
 fn search_shows_what_counting_cannot(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let ring = r#"incompatible = [["a", "b"], ["b", "c"], ["c", "d"], ["d", "e"], ["e", "a"]]"#;
     let spec = topology(ring, &["a", "b", "c", "d", "e"].map(|id| (id, 1, "")));
@@ -75,7 +77,8 @@ fn search_shows_what_counting_cannot(
 
 #[rstest]
 fn mutually_incompatible_components_are_counted_not_searched(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let ids: Vec<String> = (0..13).map(|index| format!("c{index}")).collect();
     let pairs = (0..13).flat_map(|a| (0..a).map(move |b| format!(r#"["c{a}", "c{b}"]"#)));
@@ -88,7 +91,8 @@ fn mutually_incompatible_components_are_counted_not_searched(
 
 #[rstest]
 fn each_node_is_named_with_its_own_reason(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [
         rack("a", "A", r#"memory_mb = 768; labels = { id = "a" }"#),
@@ -112,7 +116,8 @@ fn each_node_is_named_with_its_own_reason(
 #[rstest]
 fn a_node_that_may_come_back_makes_it_no_room_now(
     #[values("cordoned", "draining", "dead")] state: &str,
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [rack("a", "a1", ""), rack("b", "b1", &format!("state = \"{state}\""))];
     let placed = schedule(strategy, &cluster, &[topology("", &[("s", 6, "cpu = 100")])]);
@@ -124,7 +129,8 @@ fn a_node_that_may_come_back_makes_it_no_room_now(
 /// No count sees that, and there are far too many arrangements to try.
 #[rstest]
 fn a_search_that_runs_out_of_steps_claims_nothing(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let ids: Vec<_> = (1..=20).map(|n| (format!("c{n}"), format!("cpu = {}", 2 * n))).collect();
     let components: Vec<_> = ids.iter().map(|(id, cpu)| (&**id, 10, &**cpu)).collect();
@@ -135,7 +141,8 @@ fn a_search_that_runs_out_of_steps_claims_nothing(
 
 #[rstest]
 fn a_refusal_stays_short_on_a_large_cluster(
-    #[values("traffic", "resource-aware", "round-robin")] strategy: &str,
+    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")]
+    strategy: &str,
 ) {
     let cluster = [rack("a", "a[1-5000]", ""), rack("b", "b[1-10]", r#"taints = ["gpu"]"#)];
     let placed = schedule(strategy, &cluster, &[topology("", &[("s", 1, "cpu = 500")])]);

@@ -125,6 +125,15 @@ impl<'r, 'd> Value<'r, 'd> {
         Some(ratio)
     }
 
+    /// A number from `-most` to `most`.
+    pub fn signed(&self, most: f64) -> Option<f64> {
+        let number = self.numeric(parse_number)?;
+        let is_within = (-most..=most).contains(&number);
+        is_within
+            .then_some(number)
+            .or_else(|| self.expected("a small number", format!("use -{most} to {most}")))
+    }
+
     /// A ratio from 0 to 1.
     pub fn fraction(&self) -> Option<f64> {
         self.ratio(1.0)

@@ -1,5 +1,6 @@
 //! The state file. A key that is read here is written in `write`.
 
+mod load;
 mod write;
 
 use std::collections::BTreeMap;
@@ -24,11 +25,17 @@ fn latest_time(state: &State) -> Time {
     let submissions = state.topologies.values().filter_map(|history| history.submitted_at);
     let vitals = state.nodes.values().chain(state.cells.values());
     let heartbeats = vitals.filter_map(|vitals| vitals.heartbeat_at);
+    let measurements = state.nodes.values().filter_map(|it| Some(it.load.measured.as_ref()?.at));
     let refills = state.tokens.iter().chain(state.owner_tokens.values()).map(|tokens| tokens.at);
     let strikes = state.nodes.values().flat_map(|vitals| &vitals.strikes);
     let crashes = state.topologies.values().flat_map(|history| &history.crashes);
     let mishaps = strikes.chain(crashes).copied();
-    submissions.chain(mishaps).chain(heartbeats).chain(refills).fold(state.now, Time::max)
+    submissions
+        .chain(mishaps)
+        .chain(heartbeats)
+        .chain(measurements)
+        .chain(refills)
+        .fold(state.now, Time::max)
 }
 
 fn read_state(file: &mut Table<'_, '_>) -> State {
@@ -77,6 +84,7 @@ fn read_history(table: &mut Table<'_, '_>) -> History {
 
 fn read_vitals(table: &mut Table<'_, '_>) -> Vitals {
     Vitals {
+        load: load::read_node_load(table),
         heartbeat_at: table.get("heartbeat_at", Value::time),
         down: table.get("down", Value::flag).unwrap_or_default(),
         strikes: table.get("strikes", read_times).unwrap_or_default(),

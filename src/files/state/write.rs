@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use toml::{Table, Value};
 
 use super::VERSION;
+use super::load::of_node_load;
 use crate::files::reader::format_time;
 use crate::model::{History, State, Time, Tokens, Vitals};
 
@@ -46,14 +47,16 @@ fn of_history(history: &History) -> Table {
 }
 
 fn of_vitals(vitals: &Vitals) -> Table {
-    let Vitals { heartbeat_at, down, strikes, blacklisted_until, unacknowledged } = vitals;
-    table([
+    let Vitals { load, heartbeat_at, down, strikes, blacklisted_until, unacknowledged } = vitals;
+    let mut all = table([
         ("heartbeat_at", heartbeat_at.map(time)),
         ("down", unless_default(*down)),
         ("strikes", times(strikes)),
         ("blacklisted_until", blacklisted_until.map(time)),
         ("unacknowledged", unless_default(*unacknowledged)),
-    ])
+    ]);
+    all.extend(of_node_load(load));
+    all
 }
 
 fn of_tokens(&Tokens { left, at }: &Tokens) -> Table {
@@ -61,7 +64,7 @@ fn of_tokens(&Tokens { left, at }: &Tokens) -> Table {
     table([("left", Some(left.max(0.0).into())), ("at", Some(time(at)))])
 }
 
-fn table<const N: usize>(entries: [(&str, Option<Value>); N]) -> Table {
+pub(super) fn table<const N: usize>(entries: [(&str, Option<Value>); N]) -> Table {
     entries.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
 }
 
@@ -70,7 +73,7 @@ fn by_name<T>(entries: &BTreeMap<String, T>, write: impl Fn(&T) -> Table) -> Opt
     unless_default(entries.collect::<Table>())
 }
 
-fn unless_default<T: Default + PartialEq + Into<Value>>(value: T) -> Option<Value> {
+pub(super) fn unless_default<T: Default + PartialEq + Into<Value>>(value: T) -> Option<Value> {
     (value != T::default()).then(|| value.into())
 }
 
@@ -78,6 +81,6 @@ fn times(times: &[Time]) -> Option<Value> {
     unless_default(times.iter().copied().map(time).collect::<Vec<Value>>())
 }
 
-fn time(time: Time) -> Value {
+pub(super) fn time(time: Time) -> Value {
     format_time(time).into()
 }

@@ -25,6 +25,8 @@ pub(in crate::model) fn check_cluster(spec: &ClusterSpec) -> Result<(), Invalid>
     found.owners(&spec.owners);
     found.sharing(spec);
     found.health(&spec.scheduling.health);
+    found.load(&spec.scheduling.load);
+    found.weighers(&spec.scheduling.weighers);
 
     let mut nodes = Vec::new();
     for (index, rack) in spec.racks.iter().enumerate() {
@@ -65,7 +67,8 @@ impl Findings {
     }
 
     fn machine(&mut self, part: Part, machine: &Machine) {
-        let Machine { capacity, ports, labels, taints } = machine;
+        let Machine { capacity, raw, ports, labels, taints } = machine;
+        self.cpu_and_memory(part.key("raw"), *raw);
         self.amounts(part, &[("cpu", capacity.cpu), ("memory_mb", capacity.memory_mb)]);
         self.custom_resources(part.key("resources"), &capacity.custom);
         self.add(part.key("ports"), excess("slots", ports.len() as u64, MAX_SLOTS_PER_NODE));

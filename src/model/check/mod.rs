@@ -2,6 +2,7 @@
 
 mod cluster;
 mod health;
+mod load;
 mod offer;
 mod placement;
 mod sharing;

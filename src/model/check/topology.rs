@@ -91,7 +91,8 @@ impl Findings {
     }
 
     fn request(&mut self, part: Part, request: &Request) {
-        let Request { cpu, heap_mb, off_heap_mb, ref resources } = *request;
+        let Request { cpu, heap_mb, off_heap_mb, ref resources, limits } = *request;
+        self.cpu_and_memory(part.key("limits"), limits);
         self.amounts(part, &[("cpu", cpu), ("heap_mb", heap_mb), ("off_heap_mb", off_heap_mb)]);
         self.custom_resources(part.key("resources"), resources);
     }

@@ -76,7 +76,7 @@ impl Kind {
                 let size = shares(&each, room.typical_node());
                 let size = [0, 1].map(|at| size[at] * scarcity[at]);
                 // Few nodes have a custom resource, so those that need it choose first.
-                let bonus = if about.custom.is_empty() { 1.0 } else { 100.0 };
+                let bonus = if shape.custom_asked(part).next().is_none() { 1.0 } else { 100.0 };
                 kinds.push(Self { topology, part, each, size, bonus });
             }
         }

@@ -183,7 +183,8 @@ fn hardest_first(sketch: &Sketch<'_>) -> Vec<usize> {
     let shape = sketch.shape;
     let rules = |part: usize| {
         let each = &shape.parts[part];
-        let picky = !shape.filters[each.filter].selector.is_empty() || !each.custom.is_empty();
+        let picky = !shape.filters[each.filter].selector.is_empty()
+            || shape.custom_asked(part).next().is_some();
         (part != shape.acker(), picky, sketch.terms.quotas_of(part).len() + each.incompatible.len())
     };
     let sized = sketch.all_left().map(|(part, _)| (rules(part), size(sketch, part), part));

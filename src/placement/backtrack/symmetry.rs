@@ -51,6 +51,7 @@ impl<'a> Traits<'a> {
         let cluster = sketch.room.cluster();
         let (node, free) = (cluster.node(id), sketch.free(id));
         let custom = (0..cluster.custom_resources().len()).map(|column| free.custom(column));
+        let custom = custom.chain(free.load(cluster).both());
         let filters = shapes.iter().flat_map(|shape| &shape.filters);
         Self {
             favour: sketch.shape.favour(node),

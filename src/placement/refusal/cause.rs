@@ -4,7 +4,7 @@ use std::iter::once;
 
 use super::survey::Survey;
 use super::{Cause, Confinement, Refusal, Verdict};
-use crate::model::ComponentId;
+use crate::model::{Amount, ComponentId};
 use crate::placement::bundle::Bundle;
 use crate::placement::job::Scope;
 use crate::placement::shape::Shape;
@@ -40,19 +40,7 @@ impl Refusal {
         let component = part_name(shape, part);
         let (verdict, cause) = match short {
             Some(column) => {
-                let (resource, needed, free) =
-                    (column_name(shape, column), column.of(need), column.of(free));
-                (
-                    Verdict::NoRoomNow,
-                    Cause::Total {
-                        resource,
-                        needed,
-                        free,
-                        component,
-                        selected: false,
-                        min_worker_cpu: None,
-                    },
-                )
+                (Verdict::NoRoomNow, total(shape, column, need, column.of(free), part, false))
             }
             None => (
                 Verdict::GaveUp,
@@ -73,16 +61,7 @@ impl Refusal {
             Shortfall::Total { column, ref need, free, filter } => {
                 let shape = sketch.shape;
                 let part = heaviest(&sketch, filter, |charge| column.of(charge));
-                let by_minimum =
-                    column == Column::Cpu && need.cpu == shape.min_cpu * need.slots.max(0) as u32;
-                let cause = Cause::Total {
-                    resource: column_name(shape, column),
-                    needed: column.of(need),
-                    free,
-                    component: part_name(shape, part),
-                    selected: filter.is_some(),
-                    min_worker_cpu: by_minimum.then_some(shape.min_cpu),
-                };
+                let cause = total(shape, column, need, free, part, filter.is_some());
                 (cause, Survey::of_unusable(&mut sketch, &scope.nodes, part, filter))
             }
             Shortfall::Slots { workers, slots, ref apart, filter } => {
@@ -130,6 +109,25 @@ impl Refusal {
         let (nodes, other_nodes) = survey.into_groups(sketch.room.cluster());
         Self { verdict, cause: Box::new(cause), within, nodes, other_nodes }
     }
+}
+
+/// The cause for too little of one column in all, of which `part` asks for most.
+fn total(
+    shape: &Shape,
+    column: Column,
+    need: &Bundle,
+    free: Amount,
+    part: usize,
+    selected: bool,
+) -> Cause {
+    let (resource, component) = (column_name(shape, column), part_name(shape, part));
+    let needed = column.of(need);
+    if matches!(column, Column::Custom(at) if shape.load_resource(at).is_some()) {
+        return Cause::Load { resource, needed, free, component };
+    }
+    let by_minimum = column == Column::Cpu && need.cpu == shape.min_cpu * need.slots.max(0) as u32;
+    let min_worker_cpu = by_minimum.then_some(shape.min_cpu);
+    Cause::Total { resource, needed, free, component, selected, min_worker_cpu }
 }
 
 pub(super) fn part_name(shape: &Shape, part: usize) -> String {

@@ -62,6 +62,18 @@ pub enum Cause {
         #[serde(skip_serializing_if = "Option::is_none")]
         min_worker_cpu: Option<Amount>,
     },
+    /// The usable nodes together have too little room under a threshold of measured load.
+    #[non_exhaustive]
+    Load {
+        /// `cpu` or `memory_mb`.
+        resource: String,
+        /// What the topology is expected to use.
+        needed: Amount,
+        /// What the usable nodes have left under the threshold.
+        free: Amount,
+        /// The component that is expected to use most.
+        component: String,
+    },
     /// The usable nodes together have too few free slots.
     #[non_exhaustive]
     Slots {
@@ -127,6 +139,9 @@ pub struct NodeMiss {
     /// How much it lacks for one more executor, where the obstacle is an amount.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub short: Option<Amount>,
+    /// For [`Obstacle::Load`]: the percentage that it would use with one more executor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load_percent: Option<u32>,
 }
 
 /// What keeps one more executor off a node.
@@ -168,4 +183,12 @@ pub enum Obstacle {
     Resource(String),
     /// Too little CPU is free for this minimum, which every worker is charged.
     MinWorkerCpu(Amount),
+    /// Measured use and estimates would be over a threshold.
+    #[non_exhaustive]
+    Load {
+        /// `cpu` or `memory_mb`.
+        resource: String,
+        /// As a percentage of the node's capacity.
+        threshold: u32,
+    },
 }

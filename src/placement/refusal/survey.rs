@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::cause::{column_name, part_name};
+use super::cause::{CPU, MEMORY, column_name, part_name};
 use super::{NodeGroup, NodeMiss, Obstacle};
-use crate::model::{Amount, Cluster, Domain, NodeId};
+use crate::model::{Amount, Cluster, CpuMemory, Domain, NodeId};
 use crate::placement::backtrack::fill_node;
 use crate::placement::bounds::occupied;
 use crate::placement::misfit::Misfit;
@@ -19,8 +19,8 @@ const MOST_NAMED: usize = 10;
 /// Obstacles beyond this many, such as a taint of each node's own, are only counted.
 const MOST_TRACKED: usize = 64;
 
-/// How much a node is short, if the obstacle is an amount, and the node.
-type Miss = (Option<Amount>, NodeId);
+/// The fields of a `NodeMiss`, in the order that ranks them.
+type Miss = (Option<u32>, Option<Amount>, NodeId);
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -61,8 +61,11 @@ impl Survey {
         let unlisted: usize = self.groups.iter().skip(MOST_GROUPS).map(|(_, it)| it.len()).sum();
         let group = |(obstacle, mut misses): (Obstacle, Vec<Miss>)| {
             misses.sort_unstable();
-            let name =
-                |&(short, node): &Miss| NodeMiss { node: cluster.node(node).name.clone(), short };
+            let name = |&(load_percent, short, node): &Miss| NodeMiss {
+                node: cluster.node(node).name.clone(),
+                short,
+                load_percent,
+            };
             let nearest = misses.iter().take(MOST_NAMED).map(name).collect();
             NodeGroup { obstacle, count: misses.len(), nearest }
         };
@@ -71,7 +74,8 @@ impl Survey {
 
     fn ask(&mut self, sketch: &mut Sketch<'_>, node: NodeId, part: usize) {
         let Some(misfit) = misfit_on(sketch, node, part) else { return };
-        let (obstacle, miss) = (obstacle(sketch, node, part, misfit), (short(misfit), node));
+        let (obstacle, miss) = overload(sketch, node, part, misfit)
+            .unwrap_or_else(|| (obstacle(sketch, node, part, misfit), (None, short(misfit), node)));
         match self.groups.iter().position(|(known, _)| *known == obstacle) {
             Some(group) => self.groups[group].1.push(miss),
             None if self.groups.len() < MOST_TRACKED => self.groups.push((obstacle, vec![miss])),
@@ -100,6 +104,35 @@ fn misfit_on(sketch: &mut Sketch<'_>, node: NodeId, part: usize) -> Option<Misfi
     Some(telling.min_by_key(rank).unwrap_or(in_new))
 }
 
+/// The obstacle and the miss, if measured load is what keeps `part` off the node.
+fn overload(
+    sketch: &Sketch<'_>,
+    node: NodeId,
+    part: usize,
+    misfit: Misfit,
+) -> Option<(Obstacle, Miss)> {
+    let reading = sketch.room.reading(node)?;
+    let (resource, used) = match misfit {
+        Misfit::Overloaded => {
+            let incoming = sketch.shape.one_executor(part).load(sketch.room.cluster());
+            (usize::from(reading.used.cpu <= reading.limit.cpu), reading.used.plus(incoming))
+        }
+        Misfit::Custom { column, short } => {
+            (sketch.shape.load_resource(column)?, reading.limit.plus(CpuMemory::new(short, short)))
+        }
+        _ => return None,
+    };
+    Some((
+        load_obstacle(sketch, resource),
+        (Some(reading.percent(used).both()[resource]), None, node),
+    ))
+}
+
+fn load_obstacle(sketch: &Sketch<'_>, resource: usize) -> Obstacle {
+    let threshold = sketch.room.cluster().scheduling().load.thresholds.both()[resource];
+    Obstacle::Load { resource: [CPU, MEMORY][resource].to_owned(), threshold }
+}
+
 fn short(misfit: Misfit) -> Option<Amount> {
     match misfit {
         Misfit::HeapCap { short }
@@ -119,6 +152,7 @@ fn obstacle(sketch: &Sketch<'_>, node: NodeId, part: usize, misfit: Misfit) -> O
     match misfit {
         Misfit::State(state) => Obstacle::State(state),
         Misfit::Excluded(exclusion) => Obstacle::Excluded(exclusion),
+        Misfit::Overloaded => load_obstacle(sketch, 0),
         Misfit::HeldExclusively => Obstacle::HeldExclusively,
         Misfit::Shared => Obstacle::ExclusiveNodes,
         Misfit::NoRack => Obstacle::NoPlace(Domain::Rack.to_string()),

@@ -47,6 +47,14 @@ impl Refusal {
                     None => write!(f, "(`{component}` asks for most)"),
                 }
             }
+            Cause::Load { resource, needed, free, component } => {
+                let [needed, free] = [needed, free].map(|it| quantity(tenths(*it), resource));
+                write!(
+                    f,
+                    "it is expected to use {needed} (`{component}` most), and {free} is left "
+                )?;
+                write!(f, "under the threshold of measured {}", noun(resource))
+            }
             Cause::Slots { workers, slots, rule, components, selected } => {
                 f.write_str(&selection(*selected, components.first().map_or("", String::as_str)))?;
                 let (workers, slots) = (counted(*workers, "worker"), counted(*slots, "slot"));
@@ -77,7 +85,7 @@ impl Refusal {
 
     fn write_nodes(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let heading = match *self.cause {
-            Cause::Total { .. } | Cause::Slots { .. } => ". Not counting ",
+            Cause::Total { .. } | Cause::Load { .. } | Cause::Slots { .. } => ". Not counting ",
             _ => ". ",
         };
         for (index, group) in self.nodes.iter().take(MOST_GROUPS).enumerate() {
@@ -103,6 +111,7 @@ impl Refusal {
                 remedies.push(format!("{} {}", self.supply(), counted(workers - slots, "slot")));
                 remedies.push(format!("relax {rule}"));
             }
+            Cause::Load { resource, .. } => remedies.push(cooling(resource)),
             Cause::Component { .. } | Cause::Combination { .. } => {}
         }
         let by_nodes = self.nodes.iter().map(|group| self.remedy(&group.obstacle));
@@ -137,6 +146,7 @@ impl Refusal {
             Obstacle::MaxPerRack(_) => "raise max_per_rack or add racks".to_owned(),
             Obstacle::Spread(domain) => format!("make the spread over {domain} a preference"),
             Obstacle::Resource(resource) => format!("{supply} {}, or ask for less", noun(resource)),
+            Obstacle::Load { resource, .. } => cooling(resource),
             Obstacle::MinWorkerCpu(_) => format!("{supply} CPU, or lower min_worker_cpu"),
         }
     }
@@ -166,7 +176,16 @@ impl Display for NodeGroup {
         if self.count > named.len() {
             write!(f, " and {} more", self.count - named.len())?;
         }
-        write!(f, ": {}", self.obstacle)
+        match (&self.obstacle, named.first().and_then(|miss| miss.load_percent)) {
+            (Obstacle::Load { resource, threshold }, Some(percent)) => {
+                let (noun, more) = (noun(resource), if self.count > 1 { " or more" } else { "" });
+                write!(
+                    f,
+                    ": measured {noun} would be {percent}%{more}, over the {threshold}% threshold"
+                )
+            }
+            (obstacle, _) => write!(f, ": {obstacle}"),
+        }
     }
 }
 
@@ -193,9 +212,21 @@ impl Display for Obstacle {
             Self::MaxPerRack(most) => write!(f, "max_per_rack = {most} is reached"),
             Self::Spread(domain) => write!(f, "the required spread over {domain} allows no more"),
             Self::Resource(resource) => write!(f, "too little {}", noun(resource)),
+            Self::Load { resource, threshold } => {
+                write!(f, "measured {} would be over the {threshold}% threshold", noun(resource))
+            }
             Self::MinWorkerCpu(least) => write!(f, "too little CPU for min_worker_cpu = {least}"),
         }
     }
+}
+
+fn cooling(resource: &str) -> String {
+    format!("wait for measured {} to fall, raise its threshold or add nodes", noun(resource))
+}
+
+/// An estimate without the digits that mean nothing.
+fn tenths(amount: Amount) -> Amount {
+    Amount::rounded((amount.to_f64() * 10.0).round() / 10.0)
 }
 
 fn noun(resource: &str) -> &str {

@@ -79,7 +79,7 @@ impl<'s, 'a> Lineup<'s, 'a> {
     /// Puts one executor on the cursor's node: in a worker that has room, or else in a new one.
     pub fn seat(&mut self, cursor: &mut Cursor, part: usize) -> bool {
         let node = self.node(cursor.node);
-        if self.sketch.find_site(node).is_none() && !self.is_worth_a_look(node, part) {
+        if self.sketch.find_site(node).is_none() && !is_worth_a_look(self.sketch, node, part) {
             return false;
         }
         let site = self.sketch.site(node);
@@ -131,15 +131,6 @@ impl<'s, 'a> Lineup<'s, 'a> {
         });
     }
 
-    /// Saves making a site for a node that is plainly full.
-    fn is_worth_a_look(&self, node: NodeId, part: usize) -> bool {
-        let (free, part) = (self.sketch.room.free(node), &self.sketch.shape.parts[part]);
-        free.slots > 0
-            && free.cpu >= part.cpu.max(self.sketch.shape.min_cpu)
-            && free.memory >= part.memory
-            && part.custom.iter().all(|&(column, amount)| free.custom(column) >= amount)
-    }
-
     fn join(&mut self, worker: usize, part: usize) -> bool {
         let joined = self.sketch.try_add(worker, part, 1);
         if joined {
@@ -186,4 +177,13 @@ impl<'s, 'a> Lineup<'s, 'a> {
         let component = self.component(part);
         debug!(topology, node = node.name, worker, component, "worker opened");
     }
+}
+
+/// Saves making a site for a node that is plainly full.
+pub(super) fn is_worth_a_look(sketch: &Sketch<'_>, node: NodeId, part: usize) -> bool {
+    let (free, part) = (sketch.room.free(node), &sketch.shape.parts[part]);
+    free.slots > 0
+        && free.cpu >= part.cpu.max(sketch.shape.min_cpu)
+        && free.memory >= part.memory
+        && part.custom.iter().all(|&(column, amount)| free.custom(column) >= amount)
 }

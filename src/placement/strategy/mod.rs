@@ -1,12 +1,17 @@
 //! The ways of choosing where executors go.
 
+mod by_worker;
 mod executor_order;
+mod least_loaded;
 mod lineup;
 mod resource_aware;
 mod round_robin;
+mod weighted;
 
+pub(crate) use self::least_loaded::LeastLoaded;
 pub(crate) use self::resource_aware::ResourceAware;
 pub(crate) use self::round_robin::RoundRobin;
+pub(crate) use self::weighted::Weighted;
 use super::sketch::Sketch;
 
 /// Chooses workers for executors. The sketch decides what fits, so every constraint holds under

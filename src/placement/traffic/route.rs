@@ -1,5 +1,6 @@
 //! The order in which construction visits racks, and the nodes in each.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use tracing::debug;
@@ -15,6 +16,8 @@ use crate::placement::sketch::Sketch;
 const RACKS_INSPECTED: usize = 8;
 /// Nodes needed that differ by less than this share count as the same.
 const SAME_SPAN: f64 = 0.1;
+/// A cooler node goes before the largest if it holds this share of what that one does.
+const NEARLY_AS_LARGE: f64 = 0.75;
 
 /// The nodes that one sweep over the cluster may use.
 pub(super) struct Route {
@@ -47,8 +50,8 @@ impl Route {
 
     /// The next rack for `demand`, and whether it should hold all of it.
     ///
-    /// That is the rack where it spans the fewest nodes, and the tightest of those. If no rack
-    /// holds it, the roomiest takes what it can.
+    /// That is the rack where it spans the fewest nodes, and the coolest and then the tightest of those.
+    /// If no rack holds it, the roomiest takes what it can.
     pub fn next_rack(&mut self, sketch: &Sketch<'_>, demand: &Bundle) -> Option<(RackId, bool)> {
         let mut by_room: Vec<(f64, RackId)> =
             self.racks.iter().map(|&r| (demand.times_in(sketch.room.free_in_rack(r)), r)).collect();
@@ -62,7 +65,13 @@ impl Route {
         let fewest = spans.iter().map(|&(span, _)| span).fold(f64::INFINITY, f64::min);
         let whole = match &mut self.dice {
             Some(dice) => spans.get(dice.below(spans.len())),
-            None => spans.iter().find(|&&(span, _)| span <= fewest * (1.0 + SAME_SPAN)),
+            None => {
+                let incoming = sketch.shape.worker_estimate(sketch.room.cluster());
+                let shortest =
+                    spans.iter().filter(|&&(span, _)| span <= fewest * (1.0 + SAME_SPAN));
+                shortest
+                    .min_by_key(|&&(_, rack)| Reverse(sketch.room.rack_load_score(rack, incoming)))
+            }
         };
         let home = self.home(sketch).map(|rack| (0.0, rack));
         let whole = whole.filter(|_| home.is_none());
@@ -96,7 +105,8 @@ impl Route {
         nodes.into_iter().map(|(_, node)| node).collect()
     }
 
-    /// Takes the smallest of `nodes` that holds all of `demand`, or else the largest.
+    /// Takes the smallest of `nodes` that holds all of `demand`, or else the largest. Measured load
+    /// comes before size.
     pub fn next_node(
         &mut self,
         sketch: &Sketch<'_>,
@@ -109,6 +119,9 @@ impl Route {
             return Some(nodes.remove(dice.below(nodes.len())));
         }
         let too_small = |&node: &NodeId| demand.times_in(sketch.free(node)) < 1.0 + self.margin;
+        if sketch.room.is_metered() {
+            return coolest(sketch, nodes, demand, too_small).map(|at| nodes.remove(at));
+        }
         if too_small(nodes.last()?) {
             return nodes.pop();
         }
@@ -164,4 +177,18 @@ fn least_worker(sketch: &Sketch<'_>) -> Bundle {
         alone.map(|load| load.memory).min(),
     );
     Bundle::new(cpu.unwrap_or_default(), memory.unwrap_or_default(), 1)
+}
+
+/// The position of the coolest node that holds all of `demand`, or else of the coolest large one.
+fn coolest(
+    sketch: &Sketch<'_>,
+    nodes: &[NodeId],
+    demand: &Bundle,
+    too_small: impl Fn(&NodeId) -> bool,
+) -> Option<usize> {
+    let heat = |&at: &usize| Reverse(sketch.load_score(nodes[at]));
+    let size = |at: usize| demand.times_in(sketch.free(nodes[at]));
+    let least = size(nodes.len().checked_sub(1)?) * NEARLY_AS_LARGE;
+    let whole = (0..nodes.len()).filter(|&at| !too_small(&nodes[at])).min_by_key(heat);
+    whole.or_else(|| (0..nodes.len()).rev().filter(|&at| size(at) >= least).min_by_key(heat))
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::gate::Gate;
 use super::{EventError, RemovalCause, Scheduler, SubmitError};
-use crate::model::{Cluster, History, NodeState, Time, Topology, Vitals};
+use crate::model::{Cluster, History, Measurement, NodeState, Time, Topology, Vitals};
 use crate::scheduler::Snapshot;
 use crate::scheduler::health::observed;
 
@@ -112,6 +112,20 @@ impl Scheduler {
             Reporter::Cell(_) => {
                 hear(self.roll.snapshot.state.cells.entry(name.to_owned()).or_default());
             }
+        }
+        Ok(())
+    }
+
+    /// What a node was using. A measurement older than the one that is held changes nothing.
+    pub fn measure(&mut self, node: &str, measurement: Measurement) -> Result<(), EventError> {
+        if self.snapshot().cluster.node_id(node).is_none() {
+            return Err(EventError::UnknownPlace(node.to_owned()));
+        }
+        self.advance(measurement.at);
+        let load = &mut self.roll.snapshot.state.nodes.entry(node.to_owned()).or_default().load;
+        if load.measured.as_ref().is_none_or(|held| held.at <= measurement.at) {
+            load.measured = Some(measurement);
+            self.idle.take_if(|idle| idle.wants_room);
         }
         Ok(())
     }

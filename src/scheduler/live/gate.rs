@@ -72,7 +72,7 @@ impl Gate {
     fn disprove(&self, topology: &Arc<Topology>, cell: usize) -> Option<Refusal> {
         let entrant = |room: &Room| {
             let shape = Arc::new(Shape::new(Arc::clone(topology), room.cluster()));
-            Entrant::new(shape, StrategyChoice::default(), Effort::default())
+            Entrant::new(shape, StrategyChoice::default(), Effort::default(), 0)
         };
         let ([sample, whole], running) = (&self.rooms[cell], &Draft::default());
         let style = Style::default();

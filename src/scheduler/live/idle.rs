@@ -2,12 +2,13 @@
 //!
 //! A round is a function of its snapshot and options. If one changed nothing and no event has
 //! come since, the next differs only in the time and the vitals. Those reach a round through the
-//! excluded nodes, whole tokens, forgiven failures and the dice of eviction, each checked here.
+//! excluded nodes, whole tokens, forgiven failures, measurements and the dice of eviction, each
+//! checked here.
 
 use crate::model::{Cluster, Rate, State, Status, StrategyChoice, Time, Tokens};
 use crate::placement::Effort;
 use crate::scheduler::health::Health;
-use crate::scheduler::{Options, Outcome, Snapshot};
+use crate::scheduler::{Options, Outcome, Snapshot, load};
 
 type Settings = (StrategyChoice, Effort, u64, f64);
 
@@ -15,8 +16,10 @@ type Settings = (StrategyChoice, Effort, u64, f64);
 #[derive(Clone, Debug)]
 pub(super) struct Idle {
     settings: Settings,
-    /// When a topology's history next changes of itself.
+    /// When a topology's history, or a load that matters, next changes of itself.
     deadline: Option<Time>,
+    /// Whether anything waits for room, which a change in load could bring.
+    pub wants_room: bool,
 }
 
 impl Idle {
@@ -34,7 +37,11 @@ impl Idle {
             && outcome.placement == before.running;
         let deadlines =
             state.topologies.values().filter_map(|it| policy.health.next_forgiveness(it));
-        is_idle.then(|| Self { settings: settings(options), deadline: deadlines.min() })
+        let wants_room = !outcome.refusals.is_empty() || !outcome.undrained.is_empty();
+        let deadline = deadlines
+            .chain(wants_room.then(|| load::next_change(state, &policy.load)).flatten())
+            .min();
+        is_idle.then(|| Self { settings: settings(options), deadline, wants_room })
     }
 
     /// Brings the last outcome and the snapshot up to date, if that is all that a round would do.

@@ -91,9 +91,9 @@ impl Situation {
     /// fits, so the searches number about as many as the nodes, however many the copies.
     fn copies_in(&self, topology: &Arc<Topology>, mut room: Room) -> Copies {
         let cluster = &Arc::clone(room.cluster());
-        let shape = Arc::new(Shape::new(Arc::clone(topology), cluster));
+        let shape = Arc::new(room.shape_of(topology));
         let strategy = self.options.strategy.or(cluster.scheduling().strategy);
-        let entrant = Entrant::new(Arc::clone(&shape), strategy, Effort::Fast);
+        let entrant = Entrant::new(Arc::clone(&shape), strategy, Effort::Fast, self.options.seed);
         let bid = Bid { entrant: &entrant, running: &Draft::default() };
         let by_totals = (shape.demand().times_in(room.free_in_all()) + 1e-9) as u64;
 

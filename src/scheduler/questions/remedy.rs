@@ -90,6 +90,7 @@ impl Situation {
         let blamed = refusal.and_then(|refusal| match &*refusal.cause {
             Cause::Slots { components, .. } => components.first().map(String::as_str),
             Cause::Total { component, .. }
+            | Cause::Load { component, .. }
             | Cause::Component { component, .. }
             | Cause::Combination { component, .. } => Some(component.as_str()),
         });

@@ -27,7 +27,9 @@ impl Mover<'_> {
     /// A worker moves only to a node that stays lower, by the share `min_gain`, than its own was.
     pub(super) fn balance(&mut self, min_gain: f64) {
         let entry = |mover: &Self, node| (mover.gauge.level(node).to_bits(), Reverse(node));
+        // What leaves a hot node may use far more than its estimate, so only cooling moves it.
         let used = self.gauge.between(None, f64::MIN_POSITIVE..f64::MAX);
+        let used = used.filter(|&node| !self.room.is_overloaded(node));
         let mut fullest: BinaryHeap<_> = used.map(|node| entry(self, node)).collect();
         while let Some(top @ (_, Reverse(node))) = fullest.pop() {
             if top == entry(self, node)

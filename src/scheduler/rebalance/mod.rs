@@ -2,6 +2,7 @@
 
 mod balance;
 mod budget;
+mod cool;
 mod make_room;
 mod mover;
 mod pack;
@@ -14,7 +15,7 @@ use super::round::Round;
 use super::run::run_with_plan;
 use super::tenancy::Tenancy;
 use super::{Options, Outcome, Reason, ScheduleError, Snapshot};
-use crate::model::{NodeId, NodeState, keywords};
+use crate::model::{NodeState, keywords};
 use budget::Budget;
 pub use make_room::{MakeRoom, WorkerMove};
 use mover::Mover;
@@ -26,7 +27,7 @@ keywords! {
         /// Lower the network cost.
         #[default]
         Traffic = "traffic",
-        /// Even out the utilisation of the nodes.
+        /// Cool the nodes that are measured to be hot, and even out the utilisation of the rest.
         Balance = "balance",
         /// Use fewer nodes, workers and racks.
         Pack = "pack",
@@ -100,13 +101,16 @@ impl Round<'_> {
         self.members
             .iter_mut()
             .for_each(|member| member.draft = std::mem::take(&mut member.draft).canonical());
+        self.meter();
         if self.make_room(budget) {
             return true;
         }
         let min_gain = budget.min_gain;
         match goal {
             Goal::Traffic => self.lower_traffic(budget),
-            Goal::Balance => self.move_workers(budget, |mover| mover.balance(min_gain)),
+            Goal::Balance => {
+                self.cool(budget) || self.move_workers(budget, |mover| mover.balance(min_gain))
+            }
             Goal::Pack => self.move_workers(budget, |mover| mover.pack()),
         }
     }
@@ -122,6 +126,7 @@ impl Round<'_> {
 
     /// Tries again whatever was refused before workers moved.
     fn use_freed_room(&mut self, budget: &mut Budget, tenancy: &mut Tenancy<'_>) {
+        self.meter();
         self.repair();
         self.drain();
         self.admit(tenancy, true);

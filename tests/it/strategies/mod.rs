@@ -1,7 +1,8 @@
-//! `resource-aware` and `round-robin`, and what the resource model demands of every strategy.
+//! The strategies besides `traffic`, and what the resource model demands of every strategy.
 
 mod accounting;
 mod choices;
+mod spreading;
 
 use std::collections::BTreeSet;
 
@@ -12,8 +13,10 @@ use crate::support::{Run, Sandbox};
 const RESOURCE_AWARE: &str = "--strategy resource-aware";
 const PROXIMITY: &str = "--strategy resource-aware --executor-order proximity";
 const ROUND_ROBIN: &str = "--strategy round-robin";
+const LEAST_LOADED: &str = "--strategy least-loaded";
+const WEIGHTED: &str = "--strategy weighted";
 const TRAFFIC: &str = "--strategy traffic --effort fast";
-const EVERY: &[&str] = &[RESOURCE_AWARE, PROXIMITY, ROUND_ROBIN, TRAFFIC];
+const EVERY: &[&str] = &[RESOURCE_AWARE, PROXIMITY, ROUND_ROBIN, LEAST_LOADED, WEIGHTED, TRAFFIC];
 
 /// A finished `schedule`.
 struct Scheduled {

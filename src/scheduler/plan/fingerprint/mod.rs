@@ -209,8 +209,9 @@ impl Encoder {
         self.cells(cluster.cells());
     }
 
-    fn machine(&mut self, Machine { capacity, ports, labels, taints }: &Machine) {
+    fn machine(&mut self, Machine { capacity, raw, ports, labels, taints }: &Machine) {
         self.resources(capacity);
+        self.unless_default("raw", raw, Self::cpu_and_memory);
         self.list(ports.iter().copied(), Self::number);
         self.list(labels, |out, (label, value)| {
             out.text(label);
@@ -263,7 +264,8 @@ impl Encoder {
         }
     }
 
-    fn request(&mut self, Request { cpu, heap_mb, off_heap_mb, resources }: &Request) {
+    fn request(&mut self, Request { cpu, heap_mb, off_heap_mb, resources, limits }: &Request) {
+        self.unless_default("limits", limits, Self::cpu_and_memory);
         self.list([*cpu, *heap_mb, *off_heap_mb], Self::amount);
         self.custom(resources);
     }

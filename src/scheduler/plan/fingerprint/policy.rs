@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::Encoder;
 use crate::model::{
-    Cell, DEFAULT_NAME, Fairness, HealthPolicy, Limits, Owner, Preemption, PriorityClass,
-    QueuePolicy, Rate, Scheduling,
+    Cell, CpuMemory, DEFAULT_NAME, Fairness, HealthPolicy, Limits, LoadPolicy, Owner, Preemption,
+    PriorityClass, QueuePolicy, Rate, Scheduling, Weighers,
 };
 
 impl Encoder {
@@ -21,6 +21,8 @@ impl Encoder {
             limits,
             queue,
             health,
+            load,
+            weighers,
         } = scheduling;
         let mut fairness = fairness.clone();
         fairness.resources.sort();
@@ -38,6 +40,11 @@ impl Encoder {
             out.list([*max_overtakes, *max_failures], Self::number);
         });
         self.unless_default("health", health, Self::health);
+        self.unless_default("load", load, Self::load);
+        self.unless_default("weighers", weighers, |out, weighers| {
+            out.list(weighers.multipliers().map(|(_, multiplier)| multiplier), Self::float);
+            out.number(weighers.subset_size);
+        });
     }
 
     pub(super) fn owner(&mut self, Owner { name, weight, guarantee, limit, rate }: &Owner) {
@@ -57,6 +64,27 @@ impl Encoder {
                 out.resources(min_topology);
             });
         });
+    }
+
+    pub(super) fn cpu_and_memory(&mut self, amounts: &CpuMemory) {
+        self.list(amounts.both(), Self::amount);
+    }
+
+    fn load(&mut self, policy: &LoadPolicy) {
+        let LoadPolicy {
+            thresholds,
+            factors,
+            weights,
+            dominant_weight,
+            zero_request,
+            expiry,
+            report_interval,
+            warm_up,
+        } = *policy;
+        let pairs = [thresholds, factors, weights].into_iter().flat_map(CpuMemory::both);
+        self.list(pairs.chain([dominant_weight]), Self::number);
+        self.cpu_and_memory(&zero_request);
+        self.list([expiry, report_interval, warm_up].map(|it| it.as_secs_f64()), Self::float);
     }
 
     fn fairness(&mut self, Fairness { order, resources, scarcity }: &Fairness) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::Resident;
 use crate::model::{NodeId, RackId};
 use crate::placement::{Bundle, Room};
 
@@ -46,7 +47,20 @@ impl<'a> Gauge<'a> {
         let capacity = self.bare.free(node);
         let mut used = capacity.clone();
         used -= free;
+        if self.bare.is_metered() {
+            used.set_load(self.bare.cluster(), Default::default());
+        }
         used.dominant_share(capacity).max(used.slots as f64 / capacity.slots.max(1) as f64)
+    }
+
+    /// Notes what a node has free after a worker came or went. One that was running gives back no
+    /// headroom: only the next measurement shows what it used.
+    pub(super) fn follow(&mut self, resident: &Resident, mut free: Bundle) {
+        let (node, cluster) = (resident.worker.node, self.bare.cluster());
+        if resident.is_settled && self.bare.is_metered() {
+            free.set_load(cluster, self.free(node).load(cluster));
+        }
+        self.set_free(node, free);
     }
 
     pub fn set_free(&mut self, node: NodeId, free: Bundle) {

@@ -38,6 +38,8 @@ pub(super) struct Resident {
 pub(super) struct Mover<'a> {
     pub members: &'a [Member],
     pub cluster: &'a Cluster,
+    /// The room as it was when the rehearsal began.
+    pub room: &'a Room,
     /// The nodes in their states, with nothing on them.
     pub bare: &'a Room,
     pub gauge: Gauge<'a>,
@@ -65,6 +67,7 @@ impl Round<'_> {
         let mut mover = Mover {
             members: &self.members,
             cluster,
+            room: &self.room,
             bare: &bare,
             gauge: Gauge::new(&self.room, &bare),
             sketches: Vec::new(),
@@ -244,7 +247,7 @@ impl<'a> Mover<'a> {
         let (node, sketch) = (resident.worker.node, &mut self.sketches[resident.member]);
         sketch.confine(node, self.gauge.free(node).clone());
         vacate(sketch, resident.seat);
-        self.gauge.set_free(node, sketch.free(node).clone());
+        self.gauge.follow(resident, sketch.free(node).clone());
         self.by_node[node.index()].retain(|&other| other != id);
         self.bonds.change(resident, -1.0);
     }
@@ -254,7 +257,7 @@ impl<'a> Mover<'a> {
         let (node, sketch) = (resident.worker.node, &mut self.sketches[resident.member]);
         sketch.confine(node, self.gauge.free(node).clone());
         resident.seat = sketch.insert(&resident.worker);
-        self.gauge.set_free(node, sketch.free(node).clone());
+        self.gauge.follow(resident, sketch.free(node).clone());
         let here = &mut self.by_node[node.index()];
         here.insert(here.partition_point(|&other| other < id), id);
         self.bonds.change(resident, 1.0);
