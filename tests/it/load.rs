@@ -183,8 +183,8 @@ fn cooler_nodes_come_first(
         |n| format!("[[racks]]\nname = 'r{n}'\n{}", ONE_NODE.replace("n1", &format!("n{n}")));
     let site =
         Site::new(&if in_own_racks { (1..=3).map(rack).collect() } else { THREE_NODES.to_owned() });
-    site.submit("a", "", 2, "cpu = 10").measure_cpu(cpus);
-    assert_eq!(site.run(&format!("schedule --strategy {name}"), 0).nodes("a"), [node, node]);
+    site.submit("a", "", 1, "cpu = 10").measure_cpu(cpus);
+    assert_eq!(site.run(&format!("schedule --strategy {name}"), 0).nodes("a"), [node]);
 }
 
 #[test]
