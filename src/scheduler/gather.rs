@@ -54,10 +54,10 @@ impl Outcome {
         let (mut report, mut state) = (tenancy.report(), tenancy.next_state());
         (report.cells_visited, report.cells_skipped) =
             (names(&rounds[..visited]), names(&rounds[visited..]));
-        rounds.iter().for_each(|round| round.record_shifts(&mut state));
         state.last_cell = report.cells_visited.last().filter(|_| rounds.len() > 1).cloned();
         report.health.released = rounds.iter().flat_map(Round::releases).collect();
         cells.health.record(&snapshot.cluster, &mut report, &mut state);
+        rounds.iter().for_each(|round| round.record_shifts(&mut state));
         let answers =
             || answers.iter().flatten().map(|answer| (answer.member.name().to_owned(), answer));
         Ok(Self {
