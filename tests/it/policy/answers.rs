@@ -118,3 +118,12 @@ fn what_if_does_not_spend_tokens_twice() {
     submit(&sandbox, "second", 100, "");
     assert_eq!(json(&sandbox, "what-if --add 1 --like r1", 3)["incomplete"], json!(["second"]));
 }
+
+#[test]
+fn explain_counts_the_nodes_that_the_state_rules_out() {
+    let sandbox = site("");
+    submit(&sandbox, "only", 100, "");
+    sandbox.write("s.toml", "version = 1\nnodes.r1.heartbeat_at = 0");
+    let answer = json(&sandbox, "explain only --state s.toml --now 3600", 3);
+    assert_eq!(answer["narrowed_by"], json!([{ "by": "being stale", "nodes": 1 }]));
+}
