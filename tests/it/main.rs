@@ -18,5 +18,6 @@ mod random_rounds;
 mod refusals;
 mod schedule_command;
 mod score;
+mod sharing;
 mod strategies;
 mod support;

@@ -1,0 +1,4 @@
+//! Who runs on a shared cluster.
+
+mod properties;
+mod world;
