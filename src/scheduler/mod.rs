@@ -16,6 +16,7 @@ mod preempt;
 pub(crate) mod questions;
 mod reason;
 mod rebalance;
+mod reinstate;
 mod report;
 mod round;
 mod run;

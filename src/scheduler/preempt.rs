@@ -134,6 +134,7 @@ impl Round<'_> {
         claim: Claim,
         tenancy: &mut Tenancy<'_>,
     ) {
+        self.remember_place(victim);
         self.replace(victim, Draft::default());
         let member = &mut self.members[victim];
         (member.settled, member.was_running, member.undrained) = (Draft::default(), false, None);

@@ -82,6 +82,8 @@ pub(super) struct Round<'a> {
     pub offers: BTreeMap<String, MakeRoom>,
     /// Grows whenever capacity may have come free.
     pub epoch: u32,
+    /// The members evicted so far, each with the workers that it ran.
+    pub ousted: Vec<(usize, Draft)>,
     pub setbacks: Setbacks,
     pub searches: Searches,
     topologies: &'a [Arc<Topology>],
@@ -118,6 +120,7 @@ impl<'a> Round<'a> {
             blacklist,
             offers,
             epoch,
+            ousted: Vec::new(),
             setbacks,
             searches,
             topologies,

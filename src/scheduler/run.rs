@@ -5,13 +5,17 @@ use std::sync::Arc;
 use super::cells::Cells;
 use super::load::record_starts;
 use super::reason::Reasons;
+use super::reinstate::reinstate;
 use super::round::Round;
 use super::tenancy::Tenancy;
 use super::{Options, Outcome, Plan, Reason, Rebalance, ScheduleError, Snapshot};
 use crate::model::{Cluster, Placement, Topology};
 
-/// With several cells, what is evicted from one may start in another; this many visits settle that.
-const VISITS_WITH_EVICTION: usize = 3;
+/// With several cells, what is evicted from one may start in another; and what starts
+/// changes the order. This many sweeps over the cells settle that.
+const SWEEPS: usize = 8;
+/// The most times that a round starts afresh, with more topologies barred from evicting.
+const TRIES: usize = 4;
 
 /// Places topologies on an empty cluster. When not all fit, fairness decides which run.
 pub fn schedule(
@@ -61,15 +65,26 @@ fn run(
 ) -> Result<(Outcome, Reasons), ScheduleError> {
     check_names(snapshot)?;
     let cells = Cells::new(snapshot);
-    let mut tenancy = Tenancy::new(snapshot, &cells, options.seed);
-    let mut rounds = Vec::new();
-    for cell in cells.in_visiting_order() {
-        let mut round = Round::begin(snapshot, &cells, cell, &tenancy, draining, options)?;
-        round.mend();
-        round.reconcile(&mut tenancy);
-        rounds.push(round);
-    }
-    let visited = admit(&mut rounds, &cells, &mut tenancy, options);
+    let mut barred = Vec::new();
+    let mut tries = 1..TRIES;
+    let (mut tenancy, mut rounds, visited) = loop {
+        let mut tenancy = Tenancy::new(snapshot, &cells, options.seed);
+        tenancy.bar(&barred);
+        let mut rounds = Vec::new();
+        for cell in cells.in_visiting_order() {
+            let mut round = Round::begin(snapshot, &cells, cell, &tenancy, draining, options)?;
+            round.mend();
+            round.reconcile(&mut tenancy);
+            rounds.push(round);
+        }
+        let visited = settle(&mut rounds, &cells, &mut tenancy, options);
+        // What was evicted for a topology that has since been barred should never have gone.
+        let is_new = std::mem::replace(&mut barred, tenancy.barred()) != barred;
+        let has_victims = tenancy.tenants.iter().any(|tenant| tenant.eviction.is_some());
+        if !(is_new && has_victims) || tries.next().is_none() {
+            break (tenancy, rounds, visited);
+        }
+    };
     for round in &mut rounds[..visited] {
         round.reconcile(&mut tenancy);
         finish(round, &mut tenancy);
@@ -84,31 +99,37 @@ fn run(
     Ok((Outcome::gather(snapshot, &cells, &rounds, visited, &mut tenancy)?, reasons))
 }
 
-/// Gives the number of cells that there was time for. Nothing is evicted for a topology until
-/// each of them has offered it free room.
-fn admit(
+/// Admits until the next round would find nothing to do. Gives the number of cells that there was
+/// time for. Nothing is evicted for a topology until each of them has offered it free room.
+fn settle(
     rounds: &mut [Round<'_>],
     cells: &Cells<'_>,
     tenancy: &mut Tenancy<'_>,
     options: &Options,
 ) -> usize {
     let is_only = rounds.len() == 1;
-    let mut visit = |round: &mut Round<'_>, may_evict: bool| {
+    let visit = |round: &mut Round<'_>, tenancy: &mut Tenancy<'_>, may_evict: bool| {
         round.enlist_waiting(cells, tenancy);
         round.admit(tenancy, may_evict)
     };
-    let mut visited = 0;
+    let (mut visited, mut started) = (0, false);
     while visited < rounds.len() && (visited == 0 || !options.is_out_of_time()) {
-        visit(&mut rounds[visited], is_only);
+        started |= visit(&mut rounds[visited], tenancy, is_only);
         visited += 1;
     }
-    for _ in (0..VISITS_WITH_EVICTION).filter(|_| !is_only) {
-        let started: Vec<bool> =
-            rounds[..visited].iter_mut().map(|round| visit(round, true)).collect();
-        if !started.contains(&true) {
+    let rounds = &mut rounds[..visited];
+    for sweep in 0..SWEEPS {
+        let returned = reinstate(rounds, tenancy);
+        let is_revised = (started || returned) && tenancy.revise();
+        if !(returned || is_revised || (!is_only && (started || sweep == 0))) {
             break;
         }
+        started = false;
+        for round in rounds.iter_mut() {
+            started |= visit(round, tenancy, true);
+        }
     }
+    reinstate(rounds, tenancy);
     visited
 }
 

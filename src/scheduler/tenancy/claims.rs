@@ -1,13 +1,13 @@
 //! Who may evict whom, least important first.
 //!
-//! Every claim is strict, so that the evicted can never claim the room back: nothing flaps.
+//! Every claim is strict, so that the evicted cannot claim the room straight back.
 
 use std::cmp::Reverse;
 
 use super::Tenancy;
 use super::limits::TOLERANCE;
 use crate::placement::Bundle;
-use crate::scheduler::report::{Claim, Eviction};
+use crate::scheduler::report::Claim;
 
 /// The running tenants of one owner that a claimant might evict.
 struct Stack {
@@ -73,19 +73,6 @@ impl<'a> Tenancy<'a> {
         (a.class.priority, priority(a)) >= (b.class.priority, priority(b))
     }
 
-    /// Takes a running tenant off the books, and says whether it ran before the round.
-    pub fn evict(&mut self, victim: usize, cell: usize, by: usize, claim: Claim) -> bool {
-        self.withdraw(victim, cell);
-        let by = self.tenants[by].topology.name().to_owned();
-        let tenant = &mut self.tenants[victim];
-        tenant.size += &std::mem::take(&mut tenant.uncounted);
-        let ran = std::mem::take(&mut tenant.is_incumbent);
-        if ran {
-            tenant.eviction = Some(Eviction { by, claim });
-        }
-        ran
-    }
-
     /// By rank and share alone; see `is_exposed`.
     fn claim(
         &self,
@@ -100,22 +87,27 @@ impl<'a> Tenancy<'a> {
         let standing = &self.pools[pool].standing;
         let is_later = standing.get(victim).map(|&place| place > standing[claimant]);
         let is_own = ours.owner == theirs.owner;
-        if !is_own && is_guaranteed && policy.fair_share {
+        if !ours.contest.may_evict(is_own) {
+            return None;
+        }
+        // Policy is about stopping workers; what has not started yet always gives way.
+        let [urgency, fair_share] =
+            [policy.urgency, policy.fair_share].map(|is_on| is_on || !theirs.is_incumbent);
+        if !is_own && is_guaranteed && fair_share {
             return Some(Claim::Guarantee);
         }
         if theirs.class.priority != ours.class.priority {
             let claim = if is_own { Claim::Priority } else { Claim::Urgency };
-            return (policy.urgency && theirs.class.priority > ours.class.priority)
-                .then_some(claim);
+            return (urgency && theirs.class.priority > ours.class.priority).then_some(claim);
         }
         if is_own {
             let is_lesser = theirs.topology.spec().priority > ours.topology.spec().priority;
             let is_fifo =
                 self.snapshot.cluster.scheduling().fairness.order == crate::model::FairOrder::Fifo;
-            return (policy.urgency && is_later.filter(|_| is_fifo).unwrap_or(is_lesser))
+            return (urgency && is_later.filter(|_| is_fifo).unwrap_or(is_lesser))
                 .then_some(Claim::Priority);
         }
-        (policy.fair_share && is_later.unwrap_or(has_more)).then_some(Claim::FairShare)
+        (fair_share && is_later.unwrap_or(has_more)).then_some(Claim::FairShare)
     }
 
     /// Whether nothing shields a tenant from a claim in this round.

@@ -4,6 +4,7 @@
 //! workers never changes anyone's share.
 
 mod claims;
+mod evictions;
 #[cfg(feature = "cli")]
 mod headroom;
 mod limits;
@@ -22,6 +23,7 @@ use super::report::Eviction;
 use super::{Hold, Snapshot};
 use crate::model::{Amount, History, Owner, PriorityClass, Topology};
 use crate::placement::{Bundle, Dice, Shape};
+use evictions::Contest;
 use limits::Bucket;
 use measure::{Axis, Call, Measure, fair_shares, stated};
 
@@ -39,6 +41,7 @@ pub(super) struct Tenant<'a> {
     pub was_overtaken: bool,
     /// Its place among all tenants by class, priority and age. It orders one owner's queue.
     pub rank: usize,
+    contest: Contest,
     owner: usize,
     class: &'a PriorityClass,
     /// What it counts for: its demand, less `uncounted`.
@@ -47,13 +50,20 @@ pub(super) struct Tenant<'a> {
     uncounted: Bundle,
 }
 
+impl Tenant<'_> {
+    /// Among equals, what runs comes first.
+    fn is_waiting(&self) -> bool {
+        self.cell.is_none() && !self.is_incumbent
+    }
+}
+
 struct Account {
     owner: Owner,
     guarantee: Vec<(Axis, Amount)>,
     /// Its running tenants, as rank and index.
     running: BTreeSet<(usize, usize)>,
-    /// Those of them that the guarantee covers, and their sum.
-    guaranteed: OnceCell<(BTreeSet<usize>, Bundle)>,
+    /// Those of them that the guarantee covers.
+    guaranteed: OnceCell<BTreeSet<usize>>,
     bucket: Option<Bucket>,
 }
 
@@ -106,11 +116,45 @@ impl<'a> Tenancy<'a> {
                 tenancy.set_cell(tenant, cells.home(tenant));
             }
         }
-        for pool in 0..tenancy.pools.len() {
-            tenancy.pools[pool].fair = fair_shares(&tenancy.calls(pool, &tenancy.demands(pool)));
-            tenancy.pools[pool].standing = tenancy.standings(pool);
-        }
+        tenancy.revise();
         tenancy
+    }
+
+    /// Works out ranks, fair shares and standings from what runs now, as the next round would.
+    /// Says whether that may change anyone's claim.
+    pub fn revise(&mut self) -> bool {
+        let covered = |this: &Self| -> Vec<bool> {
+            (0..this.tenants.len()).map(|index| this.is_guaranteed(index)).collect()
+        };
+        let before = covered(self);
+        self.rank();
+        let mut changed = before != covered(self);
+        for pool in 0..self.pools.len() {
+            let fair = fair_shares(&self.calls(pool, &self.demands(pool)));
+            let standing = self.standings(pool);
+            let pool = &mut self.pools[pool];
+            changed |= pool.fair != fair || pool.standing != standing;
+            (pool.fair, pool.standing) = (fair, standing);
+        }
+        changed
+    }
+
+    fn rank(&mut self) {
+        let mut ranked: Vec<usize> = (0..self.tenants.len()).collect();
+        ranked.sort_by_cached_key(|&index| {
+            let tenant = &self.tenants[index];
+            let (spec, age) = (tenant.topology.spec(), tenant.history.submitted_at);
+            (tenant.class.priority, spec.priority, age, tenant.is_waiting(), &spec.name)
+        });
+        for account in &mut self.accounts {
+            account.running.clear();
+            account.guaranteed.take();
+        }
+        for (rank, index) in ranked.into_iter().enumerate() {
+            let tenant = &mut self.tenants[index];
+            tenant.rank = rank;
+            self.accounts[tenant.owner].running.extend(tenant.cell.map(|_| (rank, index)));
+        }
     }
 
     /// Counts a tenant as running in a cell, or nowhere.
@@ -131,6 +175,7 @@ impl<'a> Tenancy<'a> {
     /// Whether the tenant runs within its owner's guarantee, or would if it started.
     ///
     /// The guarantee covers an owner's most important running topologies, as far as they fit whole.
+    /// It is a floor: one that waits must fit in it beside all that its owner runs, covered or not.
     pub fn is_guaranteed(&self, index: usize) -> bool {
         let tenant = &self.tenants[index];
         let account = &self.accounts[tenant.owner];
@@ -141,7 +186,12 @@ impl<'a> Tenancy<'a> {
             account.guarantee.iter().all(|&(axis, most)| axis.of(sum) + axis.of(size) <= most)
                 && account.guarantee.iter().any(|&(axis, _)| axis.of(size) > Amount::ZERO)
         };
-        let (covered, sum) = account.guaranteed.get_or_init(|| {
+        if tenant.cell.is_none() {
+            let mut used = Bundle::default();
+            self.pools.iter().for_each(|pool| used += &pool.used[tenant.owner]);
+            return has_room(&used, &tenant.size);
+        }
+        let covered = account.guaranteed.get_or_init(|| {
             let (mut covered, mut sum) = (BTreeSet::new(), Bundle::default());
             for &(_, running) in &account.running {
                 if has_room(&sum, &self.tenants[running].size) {
@@ -149,9 +199,9 @@ impl<'a> Tenancy<'a> {
                     covered.insert(running);
                 }
             }
-            (covered, sum)
+            covered
         });
-        if tenant.cell.is_some() { covered.contains(&index) } else { has_room(sum, &tenant.size) }
+        covered.contains(&index)
     }
 
     /// What a tenant's owner holds in a pool once the tenant runs there.
@@ -262,24 +312,12 @@ fn tenants<'a>(snapshot: &'a Snapshot, cells: &Cells<'_>, accounts: &[Account]) 
             eviction: None,
             was_overtaken: false,
             rank: 0,
+            contest: Contest::default(),
             owner: accounts.partition_point(|account| account.owner.name < spec.owner),
             class: class.unwrap_or_else(|| policy.fallback_class()),
             size,
             uncounted,
         }
     };
-    let mut tenants: Vec<Tenant<'a>> = snapshot.topologies.iter().enumerate().map(tenant).collect();
-    let mut ranked: Vec<&mut Tenant<'a>> = tenants.iter_mut().collect();
-    ranked.sort_by_key(|tenant| {
-        let spec = tenant.topology.spec();
-        (
-            tenant.class.priority,
-            spec.priority,
-            tenant.history.submitted_at,
-            !tenant.is_incumbent,
-            &spec.name,
-        )
-    });
-    ranked.into_iter().enumerate().for_each(|(rank, tenant)| tenant.rank = rank);
-    tenants
+    snapshot.topologies.iter().enumerate().map(tenant).collect()
 }

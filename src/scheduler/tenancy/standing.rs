@@ -20,7 +20,7 @@ impl Tenancy<'_> {
         if order == FairOrder::Fifo {
             let newest_first = |&(is_beyond, index): &(bool, usize)| {
                 let tenant = &self.tenants[index];
-                is_beyond.then_some((Reverse(tenant.history.submitted_at), !tenant.is_incumbent))
+                is_beyond.then_some((Reverse(tenant.history.submitted_at), tenant.is_waiting()))
             };
             line.sort_by_key(newest_first);
         }
@@ -54,7 +54,7 @@ impl Tenancy<'_> {
                 let cpu = (beyond.cpu + size.cpu).share_of(scale.cpu);
                 (cpu.max((beyond.memory + size.memory).share_of(scale.memory)), index)
             };
-            let tie = |index: usize| (!self.tenants[index].is_incumbent, self.tenants[index].owner);
+            let tie = |index: usize| (self.tenants[index].is_waiting(), self.tenants[index].owner);
             let heads = queues.iter().filter_map(VecDeque::front).map(score);
             let Some((score, index)) =
                 heads.min_by(|a, b| a.0.total_cmp(&b.0).then(tie(a.1).cmp(&tie(b.1))))

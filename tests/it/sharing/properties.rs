@@ -6,7 +6,9 @@ use rstest::rstest;
 
 use super::world::{FIRM, OWNERS, World, cell, runs, size, spec};
 
-fn seeds() -> std::ops::Range<u64> { 0..std::env::var("SEEDS").map_or(40, |s| s.parse().unwrap()) }
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("SEEDS").map_or(40, |s| s.parse().unwrap())
+}
 const ARRIVALS: usize = 6;
 
 /// Checks each round of each random world, and gives the number of evictions seen.
@@ -19,14 +21,15 @@ fn each_round(
     let mut failed = 0;
     for seed in seeds() {
         failed += std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-        let mut world = World::random(seed, order, &adjust);
-        for _ in 0..ARRIVALS {
-            world.churn();
-            let (before, outcome) = world.round();
-            evictions += outcome.report.preempted;
-            check(&mut world, &before, &outcome);
-        }
-        })).is_err() as u32;
+            let mut world = World::random(seed, order, &adjust);
+            for _ in 0..ARRIVALS {
+                world.churn();
+                let (before, outcome) = world.round();
+                evictions += outcome.report.preempted;
+                check(&mut world, &before, &outcome);
+            }
+        }))
+        .is_err() as u32;
     }
     assert_eq!(failed, 0, "FAILEDSEEDS");
     evictions
@@ -91,8 +94,10 @@ fn every_eviction_is_needed(
             assert!(!is_firm(topology), "{} is not preemptible: {world}", row.name);
             let by = outcome.report.topologies.iter().find(|it| it.name == eviction.by).unwrap();
             assert!(by.started, "{} went in vain for {}: {world}", row.name, by.name);
-            let could_stay = cell(&old[0].node) || world.free_beside(&old[0].node) >= size(topology);
-            let is_one_node = world.now.cluster.node_id(&format!("{}0", &old[0].node[..1])).is_none();
+            let could_stay =
+                cell(&old[0].node) || world.free_beside(&old[0].node) >= size(topology);
+            let is_one_node =
+                world.now.cluster.node_id(&format!("{}0", &old[0].node[..1])).is_none();
             assert!(!(could_stay && is_one_node), "{} could have stayed: {world}", row.name);
             let stranded = row.cell.is_none() && could_stay;
             assert!(!stranded, "{} has room: {world}", row.name);
@@ -127,7 +132,8 @@ fn shares_converge_to_the_weights(
         let (weights, scale) = (OWNERS.map(|_| random.number(1..=3)), random.number(1..=2));
         let capacity = scale * weights.iter().sum::<u32>();
         let first = random.number(1..=capacity - 1);
-        let mut cluster = ClusterSpec::new("even", vec![cell("x", first), cell("y", capacity - first)]);
+        let mut cluster =
+            ClusterSpec::new("even", vec![cell("x", first), cell("y", capacity - first)]);
         cluster.scheduling.fairness.order = order;
         for (name, weight) in OWNERS.into_iter().zip(weights) {
             let mut owner = Owner::new(name);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rackwise::model::{
     Ackers, Amount, Cell, Cluster, ClusterSpec, Component, FairOrder, Machine, Node, Owner,
-    Placement, PriorityClass, RackSpec, Request, Resources, Status, Time, Topology, TopologySpec,
+    Placement, PriorityClass, RackSpec, Request, Resources, Status, StrategyName, Time, Topology,
+    TopologySpec,
 };
 use rackwise::placement::{Effort, verify};
 use rackwise::scheduler::{Options, Outcome, Snapshot, reschedule};
@@ -108,6 +109,9 @@ impl World {
     pub fn round(&mut self) -> (Snapshot, Outcome) {
         let mut options = Options::default();
         options.effort = Effort::Fast;
+        // The default strategy anneals, which is slow and has no say in who runs.
+        options.strategy.name =
+            (!self.seed.is_multiple_of(13)).then_some(StrategyName::ResourceAware);
         let before = self.now.clone();
         let outcome = reschedule(&before, &options).unwrap_or_else(|e| panic!("{e:?}: {self}"));
         verify(&before.cluster, &before.topologies, &outcome.placement).unwrap();
