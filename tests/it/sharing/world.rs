@@ -38,7 +38,7 @@ pub fn spec(name: String, owner: &str, units: u32) -> TopologySpec {
 /// A rack, a cell and a node, all of one name.
 pub fn cell(name: &str, units: u32) -> RackSpec {
     let capacity = Resources::new(Amount::whole(UNIT * units), Amount::whole(100_000));
-    let mut rack = RackSpec::new(name, vec![Node::new(name, Machine::new(capacity, 40))]);
+    let mut rack = RackSpec::new(name, vec![Node::new(name, Machine::new(capacity, 18))]);
     rack.cell = Some(name.to_owned());
     rack
 }
