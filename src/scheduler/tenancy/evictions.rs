@@ -15,6 +15,7 @@ const MOST_DEFEATS: u32 = 3;
 pub(super) struct Contest {
     /// Those that ran before the round, and whose room it has.
     victims: Vec<usize>,
+    evicted_for: Option<usize>,
     has_evicted_own: bool,
     is_barred: bool,
     defeats: u32,
@@ -30,27 +31,31 @@ impl Tenancy<'_> {
     /// Takes a running tenant off the books, and says whether it ran before the round.
     pub fn evict(&mut self, victim: usize, cell: usize, by: usize, claim: Claim) -> bool {
         self.withdraw(victim, cell);
-        let name = self.tenants[by].topology.name();
         let tenant = &mut self.tenants[victim];
         tenant.size += &std::mem::take(&mut tenant.uncounted);
         tenant.contest.defeats += 1;
         tenant.contest.is_barred |= tenant.contest.has_evicted_own && claim != Claim::Priority;
-        let mut victims = std::mem::take(&mut tenant.contest.victims);
         let ran = std::mem::take(&mut tenant.is_incumbent);
         if ran {
             tenant.eviction = Some(Eviction { by: String::new(), claim });
-            victims.push(victim);
+            tenant.contest.victims.push(victim);
         }
-        // Room that changes hands again is reported as taken by whoever ends up with it.
-        for &earlier in victims.iter().filter(|&&earlier| earlier != by) {
-            if let Some(eviction) = &mut self.tenants[earlier].eviction {
+        self.hand_over(victim, by);
+        self.tenants[by].contest.has_evicted_own |= claim == Claim::Priority;
+        ran
+    }
+
+    /// Room that changes hands again is reported as taken by whoever ends up with it.
+    fn hand_over(&mut self, from: usize, to: usize) {
+        let name = self.tenants[to].topology.name();
+        for victim in std::mem::take(&mut self.tenants[from].contest.victims) {
+            self.tenants[to].contest.victims.push(victim);
+            let tenant = &mut self.tenants[victim];
+            if let Some(eviction) = tenant.eviction.as_mut().filter(|_| victim != to) {
                 name.clone_into(&mut eviction.by);
+                tenant.contest.evicted_for = Some(to);
             }
         }
-        let contest = &mut self.tenants[by].contest;
-        contest.has_evicted_own |= claim == Claim::Priority;
-        contest.victims.extend(victims);
-        ran
     }
 
     /// Undoes an eviction that turned out to be needless.
@@ -60,6 +65,9 @@ impl Tenancy<'_> {
         }
         let tenant = &mut self.tenants[index];
         (tenant.is_incumbent, tenant.eviction) = (true, None);
+        if let Some(by) = tenant.contest.evicted_for.take() {
+            self.hand_over(index, by);
+        }
         self.start(index, cell);
     }
 

@@ -35,8 +35,11 @@ impl Tenancy<'_> {
         let mut queues = vec![VecDeque::new(); self.accounts.len()];
         tenants.iter().for_each(|&index| queues[self.tenants[index].owner].push_back(index));
         let mut beyond = vec![Bundle::default(); self.accounts.len()];
+        let mut guarantees = Vec::with_capacity(beyond.len());
         for (beyond, account) in beyond.iter_mut().zip(&self.accounts) {
-            *beyond -= &Bundle::of(&account.owner.guarantee, &self.snapshot.cluster);
+            let guarantee = Bundle::of(&account.owner.guarantee, &self.snapshot.cluster);
+            *beyond -= &guarantee;
+            guarantees.push((guarantee.cpu, guarantee.memory));
         }
         let capacity = &self.pools[pool].capacity;
         let mut available = capacity.clone();
@@ -54,7 +57,11 @@ impl Tenancy<'_> {
                 let cpu = (beyond.cpu + size.cpu).share_of(scale.cpu);
                 (cpu.max((beyond.memory + size.memory).share_of(scale.memory)), index)
             };
-            let tie = |index: usize| (self.tenants[index].is_waiting(), self.tenants[index].owner);
+            // Of two that are equally far beyond, the larger guarantee is exceeded by the smaller part.
+            let tie = |index: usize| {
+                let tenant = &self.tenants[index];
+                (tenant.is_waiting(), Reverse(guarantees[tenant.owner]), tenant.owner)
+            };
             let heads = queues.iter().filter_map(VecDeque::front).map(score);
             let Some((score, index)) =
                 heads.min_by(|a, b| a.0.total_cmp(&b.0).then(tie(a.1).cmp(&tie(b.1))))

@@ -6,8 +6,18 @@ use rstest::rstest;
 
 use super::{Shared, guaranteed};
 
-const CLASSES: &str = "classes = [{ name = \"urgent\", priority = 0 }, \
-    { name = \"default\", priority = 1 }, { name = \"firm\", priority = 2, preemptible = false }]\n";
+const CLASSES: &str = r#"
+[[classes]]
+name = "urgent"
+priority = 0
+[[classes]]
+name = "default"
+priority = 1
+[[classes]]
+name = "firm"
+priority = 2
+preemptible = false
+"#;
 
 #[rstest]
 #[case::by_default("", "a1 b1")]
