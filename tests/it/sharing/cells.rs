@@ -23,8 +23,10 @@ fn a_topology_lives_in_one_cell() {
 
 #[test]
 fn a_cell_keeps_out_what_is_below_its_minimum() {
-    let shared =
-        Shared::of(&racks(3, 1), "[[cells]]\nname = \"east\"\nmin_topology = { cpu = 200 }\n[[cells]]\nname = \"west\"");
+    let shared = Shared::of(
+        &racks(3, 1),
+        "[[cells]]\nname = \"east\"\nmin_topology = { cpu = 200 }\n[[cells]]\nname = \"west\"",
+    );
     shared.submit("a1 a2", 1, "").submit("a3", 2, "").submit("a4", 1, "cell = \"east\"");
     let round = shared.round().runs("a1 a3").tells("a4", "`min_topology` of cell `east`");
     assert_eq!([cell_of(&round, "a1"), cell_of(&round, "a3")], ["west", "east"]);
@@ -41,7 +43,9 @@ fn free_room_in_any_cell_comes_before_eviction() {
 #[test]
 fn shares_are_counted_in_each_pool() {
     let contend = |west_pool: &str| {
-        let cells = format!("[[cells]]\nname = \"east\"\n[[cells]]\nname = \"west\"\npool = \"{west_pool}\"");
+        let cells = format!(
+            "[[cells]]\nname = \"east\"\n[[cells]]\nname = \"west\"\npool = \"{west_pool}\""
+        );
         let shared = Shared::of(&racks(2, 2), &cells);
         shared.submit("a1", 2, "cell = \"west\"").round();
         shared.submit("a2 a3 b1 b2", 1, "cell = \"east\"").round()

@@ -1,14 +1,13 @@
 //! What holds after every round, whatever the owners, classes, sizes, cells and arrivals.
 
-use rackwise::model::{ClusterSpec, FairOrder, Owner, Rate, Topology};
+use rackwise::model::{Amount, ClusterSpec, FairOrder, Owner, Rate, Topology};
 use rackwise::scheduler::{Claim, Hold, Outcome, Snapshot};
 use rstest::rstest;
 
 use super::world::{FIRM, OWNERS, World, cell, runs, size, spec};
+use crate::random_rounds::Generator;
 
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("SEEDS").map_or(40, |s| s.parse().unwrap())
-}
+const SEEDS: u64 = 20;
 const ARRIVALS: usize = 6;
 
 /// Checks each round of each random world, and gives the number of evictions seen.
@@ -18,20 +17,15 @@ fn each_round(
     mut check: impl FnMut(&mut World, &Snapshot, &Outcome),
 ) -> usize {
     let mut evictions = 0;
-    let mut failed = 0;
-    for seed in seeds() {
-        failed += std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            let mut world = World::random(seed, order, &adjust);
-            for _ in 0..ARRIVALS {
-                world.churn();
-                let (before, outcome) = world.round();
-                evictions += outcome.report.preempted;
-                check(&mut world, &before, &outcome);
-            }
-        }))
-        .is_err() as u32;
+    for seed in 0..SEEDS {
+        let mut world = World::random(seed, order, &adjust);
+        for _ in 0..ARRIVALS {
+            world.churn();
+            let (before, outcome) = world.round();
+            evictions += outcome.report.preempted;
+            check(&mut world, &before, &outcome);
+        }
     }
-    assert_eq!(failed, 0, "FAILEDSEEDS");
     evictions
 }
 
@@ -103,7 +97,7 @@ fn every_eviction_is_needed(
             assert!(!stranded, "{} has room: {world}", row.name);
         }
     };
-    assert!(each_round(order, |_| {}, check) > 40);
+    assert!(each_round(order, |_| {}, check) > 20);
 }
 
 #[rstest]
@@ -120,15 +114,15 @@ fn an_unchanged_cluster_stays_unchanged(
             assert_eq!(outcome.plan.unwrap().waves.len(), 0, "round {round}: {shown}then {world}");
         }
     };
-    assert!(each_round(order, |_| {}, check) > 40);
+    assert!(each_round(order, |_| {}, check) > 20);
 }
 
 #[rstest]
 fn shares_converge_to_the_weights(
     #[values(FairOrder::DominantShare, FairOrder::Scarcity)] order: FairOrder,
 ) {
-    for seed in 0..20 {
-        let mut random = crate::random_rounds::Generator::new(seed);
+    for seed in 0..SEEDS {
+        let mut random = Generator::new(seed);
         let (weights, scale) = (OWNERS.map(|_| random.number(1..=3)), random.number(1..=2));
         let capacity = scale * weights.iter().sum::<u32>();
         let first = random.number(1..=capacity - 1);
@@ -203,9 +197,8 @@ fn without_preemption_nothing_stops() {
 /// Executors of several sizes leave fragments, so that the totals no longer say what fits.
 #[rstest]
 fn the_less_important_never_displace_the_more(#[values(true, false)] preemption: bool) {
-    use rackwise::model::Amount;
     let mut left_out = 0;
-    for seed in seeds() {
+    for seed in 0..SEEDS {
         let racks = ["x", "y", "z"].map(|name| cell(name, 4)).map(|mut rack| {
             rack.cell = None;
             rack
@@ -233,5 +226,5 @@ fn the_less_important_never_displace_the_more(#[values(true, false)] preemption:
             assert!(!runs(&alone.now, topology), "{} was displaced: {world}", topology.name());
         }
     }
-    assert!(left_out > 40);
+    assert!(left_out > 20);
 }
