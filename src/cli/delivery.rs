@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::arguments::Format;
 use super::exit::Usage;
-use super::view::{View, write_json, write_list, write_plan, write_round};
+use super::view::{View, write_health, write_json, write_list, write_plan, write_round};
 use super::{Outcome, output};
 use crate::files::{format_state, write_atomically};
 use crate::model::{Placement, State};
@@ -113,6 +113,7 @@ impl Delivery {
             Format::Table => {
                 view.write_table(out, self.workers)?;
                 round.map_or(Ok(()), |it| write_round(out, it, ["Evicted", "Held back"]))?;
+                round.map_or(Ok(()), |it| write_health(out, &it.health))?;
                 for (name, offer) in offers {
                     write_list(out, &format!("To make room for {name}, move"), &offer.moves)?;
                 }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::delivery::is_same_file;
 use super::output;
 use super::question::some_of;
-use crate::files::{Report, format_time, parse_time, read_state};
+use crate::files::{Report, parse_time, read_state};
 use crate::model::{Speller, State, Time};
 use crate::scheduler::Snapshot;
 
@@ -38,9 +38,8 @@ impl Past {
         let now = self.now.unwrap_or(state.now);
         if path.is_some() && now < state.now {
             output::note(format_args!(
-                "warning: --now is {}, but the state file goes up to {}",
-                format_time(now),
-                format_time(state.now)
+                "warning: --now is {now}, but the state file goes up to {}",
+                state.now
             ));
         }
         let snapshot = Snapshot { state: State { now, ..state }, ..snapshot };
@@ -56,6 +55,8 @@ fn warn_of_unknown_names(Snapshot { cluster, topologies, state, .. }: &Snapshot)
     warn_of("nodes", state.nodes.keys(), nodes);
     warn_of("cells", state.cells.keys(), cluster.cells().iter().map(|cell| cell.name.as_str()));
     let cancelled = state.topologies.iter().filter(|(_, history)| history.cancelled);
+    // A command that reads no topologies cannot tell which exist.
+    let cancelled = cancelled.filter(|_| !topologies.is_empty());
     warn_of("topologies", cancelled.map(|(name, _)| name), topologies.iter().map(|it| it.name()));
 }
 

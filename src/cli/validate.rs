@@ -9,7 +9,7 @@ use super::Outcome;
 use super::arguments::Format;
 use super::output::{self, counted};
 use crate::files::survey::{Content, Surveyed, survey};
-use crate::files::{Kind, Report, format_time, printable};
+use crate::files::{Kind, Report, printable};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -97,7 +97,7 @@ fn summary(content: &Content) -> String {
         ),
         Content::State(state) => format!(
             "state at {}, of {} and {}",
-            format_time(state.now),
+            state.now,
             counted(state.topologies.len(), "topology"),
             counted(state.nodes.len(), "node"),
         ),

@@ -38,7 +38,7 @@ pub use disk::write_atomically;
 pub(crate) use kind::Kind;
 use reader::Document;
 #[cfg(feature = "cli")]
-pub(crate) use reader::{format_time, parse_time};
+pub(crate) use reader::parse_time;
 #[cfg(feature = "cli")]
 pub(crate) use report::printable;
 pub use report::{Diagnostic, Excerpt, Loaded, Place, Report, Severity};

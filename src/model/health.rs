@@ -96,7 +96,7 @@ impl HealthPolicy {
         crashes.chain(history.stable_since.map(|since| since + self.stable_after)).min()
     }
 
-    fn still_counts(&self, event: Time, now: Time) -> bool {
+    pub(crate) fn still_counts(&self, event: Time, now: Time) -> bool {
         now < event + self.strike_window
     }
 }

@@ -1,13 +1,16 @@
 //! What a round knows of time and of the past. All of it is optional.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::ops::Add;
 use std::time::Duration;
+
+use jiff::Timestamp;
 
 use super::{NodeLoad, Rate};
 
 /// A moment, to the millisecond. The engine reads no clock: it is told the time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(i64);
 
 impl Time {
@@ -24,6 +27,21 @@ impl Time {
     /// How long after `earlier` this is; nothing if it is not after it.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(u64::try_from(self.0.saturating_sub(earlier.0)).unwrap_or(0))
+    }
+}
+
+/// RFC 3339, in UTC. A time beyond the year 9999 is written as the last that can be read.
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let nearest = if self.0 < 0 { Timestamp::MIN } else { Timestamp::MAX };
+        Timestamp::from_millisecond(self.0).unwrap_or(nearest).fmt(f)
+    }
+}
+
+/// As its `Display` text.
+impl serde::Serialize for Time {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 

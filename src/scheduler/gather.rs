@@ -55,8 +55,9 @@ impl Outcome {
         (report.cells_visited, report.cells_skipped) =
             (names(&rounds[..visited]), names(&rounds[visited..]));
         state.last_cell = report.cells_visited.last().filter(|_| rounds.len() > 1).cloned();
+        cells.health.record(&snapshot.cluster, &report, &mut state);
+        report.health = cells.health.report(&snapshot.cluster, &state);
         report.health.released = rounds.iter().flat_map(Round::releases).collect();
-        cells.health.record(&snapshot.cluster, &mut report, &mut state);
         rounds.iter().for_each(|round| round.record_shifts(&mut state));
         let answers =
             || answers.iter().flatten().map(|answer| (answer.member.name().to_owned(), answer));

@@ -25,6 +25,8 @@ mod snapshot;
 mod tenancy;
 mod triage;
 
+#[cfg(feature = "cli")]
+pub(crate) use health::Health;
 pub use health::{ExcludedNode, FlaggedTopology, HealthReport, ReleasedHost};
 pub use hold::Hold;
 pub use live::{Counters, EventError, Removal, RemovalCause, Reporter, Scheduler, SubmitError};

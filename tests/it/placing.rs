@@ -11,10 +11,14 @@ pub fn rack(name: &str, hosts: &str, keys: &str) -> String {
     format!("[[racks]]\nname = \"{name}\"\n[[racks.nodes]]\n{}", group(hosts, keys))
 }
 
-/// The keys of a group of nodes. Those in `keys` are separated by `; `.
+/// The keys of a group of nodes, such as `n[1-3]` or `a,b`. Those in `keys` are separated by `; `.
 pub fn group(hosts: &str, keys: &str) -> String {
     let defaults = ["slots = 4", "cpu = 400", "memory_mb = 4096"];
-    table(&format!("hosts = \"{hosts}\"; {keys}"), &defaults)
+    let hosts = match hosts.contains(',') && !hosts.contains('[') {
+        true => format!("{:?}", hosts.split(',').collect::<Vec<_>>()),
+        false => format!("\"{hosts}\""),
+    };
+    table(&format!("hosts = {hosts}; {keys}"), &defaults)
 }
 
 /// A topology with no ackers, unless `keys` says otherwise. Each component is its id, its

@@ -4,6 +4,7 @@ mod overview;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Context;
 
@@ -11,9 +12,12 @@ use self::overview::Overview;
 use super::Outcome;
 use super::arguments::{Format, keyword};
 use super::output::{self, counted};
+use super::past::Past;
+use super::view::write_health;
 use crate::files::{printable, read_cluster, read_cluster_and_topologies, read_placement};
 use crate::model::{RackOrder, Topology, TopologyPlacement, Worker};
 use crate::placement::{Executor, Ledger, Slot, TopologyId};
+use crate::scheduler::{Health, Snapshot};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -26,6 +30,8 @@ pub(super) struct Arguments {
     /// Show what is left while this placement runs
     #[arg(long, value_name = "PLACEMENT.json", requires = "paths")]
     from: Option<PathBuf>,
+    #[command(flatten)]
+    past: Past,
     /// How racks and nodes are ranked [default: the cluster file's, or scarcest]
     #[arg(long, value_name = "ORDER", value_parser = keyword::<RackOrder>())]
     rack_order: Option<RackOrder>,
@@ -38,12 +44,20 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let ledger = arguments.read_ledger()?;
+    let mut ledger = arguments.read_ledger()?;
+    let bare = Snapshot::new(Arc::clone(ledger.room().cluster()), Vec::new(), Default::default());
+    let Snapshot { cluster, state, .. } = arguments.past.add_to(bare, None)?;
+    let health = Health::assess(&cluster, &state);
+    health.exclusions(&cluster).for_each(|(node, exclusion)| ledger.exclude(node, exclusion));
+    let report = health.report(&cluster, &state);
     let order = arguments.rack_order.or(ledger.cluster().scheduling().strategy.rack_order);
-    let overview = Overview::new(&ledger, order.unwrap_or_default())?;
+    let overview = Overview::new(&ledger, order.unwrap_or_default(), &report)?;
     match arguments.format {
         Format::Json => output::print_json(&overview)?,
-        Format::Table => output::print(|out| overview.write_table(out, arguments.nodes))?,
+        Format::Table => output::print(|out| {
+            overview.write_table(out, arguments.nodes)?;
+            write_health(out, &report)
+        })?,
     }
     Ok(Outcome::Done)
 }

@@ -8,8 +8,9 @@ use serde::Serialize;
 use crate::cli::columns::columns;
 use crate::cli::output::counted;
 use crate::files::printable;
-use crate::model::{Amount, Cluster, NodeId, NodeState, RackId, RackOrder, Resources};
+use crate::model::{Amount, Cluster, Exclusion, NodeId, NodeState, RackId, RackOrder, Resources};
 use crate::placement::{Bundle, Ledger, LedgerError, Ranked, Ranker};
+use crate::scheduler::HealthReport;
 
 #[derive(Serialize)]
 pub(super) struct Overview<'a> {
@@ -18,6 +19,8 @@ pub(super) struct Overview<'a> {
     #[serde(flatten)]
     stock: Stock,
     racks: Vec<RackEntry<'a>>,
+    #[serde(skip_serializing_if = "HealthReport::is_empty")]
+    health: &'a HealthReport,
 }
 
 #[derive(Serialize)]
@@ -36,6 +39,8 @@ struct NodeEntry<'a> {
     name: &'a str,
     host: &'a str,
     state: NodeState,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    excluded: Option<Exclusion>,
     #[serde(flatten)]
     stock: Stock,
     topologies: Vec<&'a str>,
@@ -43,7 +48,7 @@ struct NodeEntry<'a> {
 
 #[derive(Serialize)]
 struct Stock {
-    /// To new work, so nothing of a node that is not active.
+    /// To new work, so nothing of a node that is not active, or is excluded.
     available: Amounts,
     total: Amounts,
 }
@@ -56,12 +61,17 @@ struct Amounts {
 }
 
 impl<'a> Overview<'a> {
-    pub fn new(ledger: &'a Ledger, rack_order: RackOrder) -> Result<Self, LedgerError> {
+    pub fn new(
+        ledger: &'a Ledger,
+        rack_order: RackOrder,
+        health: &'a HealthReport,
+    ) -> Result<Self, LedgerError> {
         let (cluster, ranker) = (ledger.cluster(), Ranker::new(ledger.room(), rack_order));
         let racks = ranker.racks().into_iter().map(|rack| RackEntry::new(ledger, &ranker, rack));
         Ok(Self {
             name: cluster.name(),
             rack_order,
+            health,
             stock: Stock::new(cluster, ledger.room().free_in_all(), cluster.node_ids()),
             racks: racks.collect::<Result<_, _>>()?,
         })
@@ -125,9 +135,9 @@ impl<'a> RackEntry<'a> {
 
     /// Such as `38 active, 2 dead`.
     fn census(&self) -> String {
-        let mut states = BTreeMap::<NodeState, usize>::new();
-        self.nodes.iter().for_each(|node| *states.entry(node.state).or_default() += 1);
-        let counts: Vec<_> = states.iter().map(|(state, n)| format!("{n} {state}")).collect();
+        let mut states = BTreeMap::<_, usize>::new();
+        self.nodes.iter().for_each(|node| *states.entry(node.condition()).or_default() += 1);
+        let counts: Vec<_> = states.iter().map(|((_, state), n)| format!("{n} {state}")).collect();
         if counts.is_empty() { "none".to_owned() } else { counts.join(", ") }
     }
 }
@@ -136,20 +146,27 @@ impl<'a> NodeEntry<'a> {
     fn new(ledger: &'a Ledger, id: NodeId) -> Result<Self, LedgerError> {
         let (cluster, state) = (ledger.cluster(), ledger.state(id)?);
         let nothing = Bundle::default();
-        let free = if state == NodeState::Active { ledger.room().free(id) } else { &nothing };
+        let free = if ledger.room().is_active(id) { ledger.room().free(id) } else { &nothing };
         let name_of = |topology| Ok(ledger.topology(topology)?.name());
         let topologies = ledger.topologies_on(id)?.into_iter().map(name_of);
         Ok(Self {
             name: &cluster.node(id).name,
             host: &cluster.node(id).host,
             state,
+            excluded: ledger.room().exclusion(id),
             stock: Stock::new(cluster, free, [id]),
             topologies: topologies.collect::<Result<_, LedgerError>>()?,
         })
     }
 
+    /// Its state, or the exclusion of an active node, after what to sort it by.
+    fn condition(&self) -> (NodeState, String) {
+        let excluded = self.excluded.filter(|_| self.state == NodeState::Active);
+        (self.state, excluded.map_or_else(|| self.state.to_string(), |it| it.to_string()))
+    }
+
     fn row(&self, rack: &RackEntry<'_>) -> Vec<String> {
-        let mut row = vec![rack.name.to_owned(), self.name.to_owned(), self.state.to_string()];
+        let mut row = vec![rack.name.to_owned(), self.name.to_owned(), self.condition().1];
         row.push(self.topologies.len().to_string());
         row.extend(self.stock.cells());
         row

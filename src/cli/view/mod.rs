@@ -1,5 +1,6 @@
 //! Shows a placement with its figures, as a table or as the placement JSON.
 
+mod health;
 mod json;
 mod plan;
 mod round;
@@ -7,6 +8,7 @@ mod table;
 
 use std::sync::Arc;
 
+pub(super) use health::write_health;
 pub(super) use json::{Explained, write_json};
 pub(super) use plan::write_plan;
 pub(super) use round::{evicted_for, write_round};

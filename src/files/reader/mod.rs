@@ -19,7 +19,6 @@ use toml::de::DeTable;
 
 use origin::Origin;
 pub(super) use table::Table;
-pub(crate) use time::format_time;
 #[cfg(feature = "cli")]
 pub(crate) use time::parse_time;
 pub(super) use value::Value;

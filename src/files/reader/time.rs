@@ -23,12 +23,6 @@ pub(crate) fn parse_time(text: &str) -> Result<Time, Complaint> {
     Ok(Time::from_millis(timestamp?.as_millisecond()))
 }
 
-/// RFC 3339, in UTC. A time beyond the year 9999 is written as the last that can be read.
-pub(crate) fn format_time(time: Time) -> String {
-    let nearest = if time < Time::default() { Timestamp::MIN } else { Timestamp::MAX };
-    Timestamp::from_millisecond(time.as_millis()).unwrap_or(nearest).to_string()
-}
-
 /// Such as `10m` or `1h 30m`, or a number of seconds. A day is 24 hours.
 pub(super) fn parse_duration(text: &str) -> Result<Duration, Complaint> {
     let text = text.trim();

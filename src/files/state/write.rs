@@ -6,7 +6,6 @@ use toml::{Table, Value};
 
 use super::VERSION;
 use super::load::of_node_load;
-use crate::files::reader::format_time;
 use crate::model::{History, State, Time, Tokens, Vitals};
 
 /// The text of a state file, from which [`parse_state`](crate::files::parse_state) reads the same
@@ -82,5 +81,5 @@ fn times(times: &[Time]) -> Option<Value> {
 }
 
 pub(super) fn time(time: Time) -> Value {
-    format_time(time).into()
+    time.to_string().into()
 }

@@ -211,6 +211,12 @@ impl Ledger {
         Ok(())
     }
 
+    /// Keeps new work off a node of this cluster, whatever its state.
+    #[cfg(feature = "cli")]
+    pub(crate) fn exclude(&mut self, node: NodeId, exclusion: crate::model::Exclusion) {
+        self.room.set_exclusion(node, Some(exclusion));
+    }
+
     /// Books a worker that already runs, even if requests, parallelism or its node have changed
     /// so that it is over the heap cap, overfills the node or holds numbers that are now too high.
     pub(crate) fn adopt(

@@ -59,9 +59,14 @@ impl Health {
         Self { vitals, excluded, by_node }
     }
 
-    /// Whether a node of the assessed cluster counts for nothing in anyone's share.
+    /// For a node of the assessed cluster.
+    pub fn exclusion(&self, node: NodeId) -> Option<Exclusion> {
+        self.by_node[node.index()]
+    }
+
+    /// Whether a node counts for nothing in anyone's share.
     pub fn is_stale(&self, node: NodeId) -> bool {
-        self.by_node[node.index()] == Some(Exclusion::Stale)
+        self.exclusion(node) == Some(Exclusion::Stale)
     }
 
     /// What a topology counts for in shares: its demand, without the executors on stale nodes.
@@ -94,25 +99,32 @@ impl Health {
         self.excluded.iter().filter_map(|it| Some((cluster.node_id(&it.node)?, it.reason)))
     }
 
-    /// Completes a round's report and the next state.
-    pub(super) fn record(&self, cluster: &Cluster, report: &mut RoundReport, state: &mut State) {
-        let policy = &cluster.scheduling().health;
+    /// Completes the state that follows a round.
+    pub(super) fn record(&self, cluster: &Cluster, report: &RoundReport, state: &mut State) {
         state.nodes.clone_from(&self.vitals);
-        report.health.excluded.clone_from(&self.excluded);
         for topology in &report.topologies {
             let Some(history) = state.topologies.get_mut(&topology.name) else { continue };
             if topology.started {
                 history.stable_since = None;
             }
-            policy.forgive(history, topology.cell.is_some(), state.now);
-            if history.crashes.len() >= policy.strikes as usize {
-                report.health.flagged.push(FlaggedTopology {
-                    topology: topology.name.clone(),
-                    crashes: history.crashes.len(),
-                    failures: history.failures,
-                });
-            }
+            cluster.scheduling().health.forgive(history, topology.cell.is_some(), state.now);
         }
+    }
+
+    /// Without releases, which only a round knows.
+    pub fn report(&self, cluster: &Cluster, state: &State) -> HealthReport {
+        let policy = &cluster.scheduling().health;
+        let flagged = state.topologies.iter().filter_map(|(name, history)| {
+            let crashes = history.crashes.iter().filter(|&&at| policy.still_counts(at, state.now));
+            let (crashes, failures) = (crashes.count(), history.failures);
+            (crashes >= policy.strikes as usize).then(|| FlaggedTopology {
+                topology: name.clone(),
+                crashes,
+                failures,
+            })
+        });
+        let (excluded, flagged) = (self.excluded.clone(), flagged.collect());
+        HealthReport { excluded, released: Vec::new(), flagged }
     }
 }
 

@@ -12,8 +12,15 @@ pub struct HealthReport {
     pub excluded: Vec<ExcludedNode>,
     /// By cell, and then by host.
     pub released: Vec<ReleasedHost>,
-    /// In the order given.
+    /// By name.
     pub flagged: Vec<FlaggedTopology>,
+}
+
+impl HealthReport {
+    /// Whether all is well.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// A node that gets no work for now.

@@ -1,15 +1,14 @@
 //! What keeps a topology, or some of it, off nodes whatever they have free.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
 use super::Rule;
 use crate::model::{Domain, Exclusion, Keyword, NodeId, NodeState};
 use crate::placement::Shape;
-use crate::scheduler::Snapshot;
-use crate::scheduler::health::Health;
+use crate::scheduler::{Health, Snapshot};
 
 /// The rules that are counted; each takes a pass over the nodes.
 const MOST_RULES: usize = 200;
@@ -32,10 +31,9 @@ pub(super) fn all(snapshot: &Snapshot, index: usize, shape: &Shape) -> Vec<Narro
     for state in [NodeState::Cordoned, NodeState::Draining, NodeState::Dead] {
         count(format!("being {state}"), &|node| cluster.node(node).state == state);
     }
-    let excluded: BTreeMap<_, _> =
-        Health::assess(cluster, &snapshot.state).exclusions(cluster).collect();
-    for why in Exclusion::ALL {
-        count(format!("being {why}"), &|node| excluded.get(&node) == Some(why));
+    let health = Health::assess(cluster, &snapshot.state);
+    for &exclusion in Exclusion::ALL {
+        count(format!("being {exclusion}"), &|node| health.exclusion(node) == Some(exclusion));
     }
     count("having no real rack".into(), &|node| {
         shape.needs_real_rack && cluster.place_of(node, &Domain::Rack).is_none()
