@@ -134,11 +134,11 @@ impl Cooler<'_> {
                 && mover.might_fit(id, node)
         };
         let scanned = self.coolest.iter().take(MOST_SCANNED).map(|&(_, node)| node);
-        let mut found: Vec<_> =
-            scanned.filter(fits).map(|to| (mover.traffic_added(id, to), to)).collect();
+        let mut found: Vec<NodeId> = scanned.filter(fits).collect();
         let compared = found.len().min(DESTINATIONS);
-        found[..compared].sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (_, to) = found.into_iter().find(|&(_, to)| mover.try_move(id, to))?;
+        let traffic = |to: NodeId| mover.traffic_added(id, to);
+        found[..compared].sort_by(|&a, &b| traffic(a).total_cmp(&traffic(b)));
+        let to = found.into_iter().find(|&to| mover.try_move(id, to))?;
         let reading = self.readings[to.index()].as_mut()?;
         self.coolest.remove(&rank(mover, to, reading));
         reading.used = reading.used.plus(need);
