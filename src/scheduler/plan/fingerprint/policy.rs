@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Encoder;
 use crate::model::{
     Cell, CpuMemory, DEFAULT_NAME, Fairness, HealthPolicy, Limits, LoadPolicy, Owner, Preemption,
-    PriorityClass, QueuePolicy, Rate, Scheduling, Weighers,
+    PriorityClass, QueuePolicy, Rate, Scheduling,
 };
 
 impl Encoder {
