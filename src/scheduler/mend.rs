@@ -6,7 +6,7 @@ use crate::model::NodeState;
 use crate::placement::{self, Bid, Dice, Draft, DraftWorker, Pass, Placed, Refusal, Slot};
 
 /// Few workers are loose after a repair, and time matters, so their anneal is short.
-const REPAIR_PASS_SHARE: f64 = 0.3;
+const REPAIR_PASS_SHARE: f64 = 0.1;
 
 impl Round<'_> {
     /// Completes the topologies that ran, and empties the draining nodes.

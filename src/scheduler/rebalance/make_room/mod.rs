@@ -13,6 +13,8 @@ pub use offer::{MakeRoom, WorkerMove};
 
 /// Room is sought for only this many topologies, the most important that might fit.
 const MOST_HOPEFULS: usize = 4;
+/// With more waiting than this the cluster is plainly short, and no offer is worth a round's time.
+const LONGEST_QUEUE: usize = 100;
 /// How many places are tried for a topology that stays within one.
 const MOST_PLACES: usize = 4;
 /// How many moves are tested for being needless. Each test places the topology anew.
@@ -30,6 +32,9 @@ struct Opening {
 impl Round<'_> {
     /// Notes what would admit the topologies that wait, whatever the caps. It moves nothing.
     pub(in crate::scheduler) fn offer_room(&mut self, request: &Rebalance) {
+        if self.members.iter().filter(|member| member.refusal.is_some()).count() > LONGEST_QUEUE {
+            return;
+        }
         for index in self.hopefuls() {
             if let Some(opening) =
                 self.opening(index, Budget::new(self, request).allowance().uncapped())
