@@ -31,6 +31,7 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let Arguments { workload, from, plan: path, wave, delivery } = arguments;
     delivery.keep_apart(path, None)?;
+    workload.keep_apart("--out", delivery.out(), None)?;
     let snapshot = workload.snapshot(Some(from))?;
     let plan = output::warned(read_plan(path)?);
     let started = Instant::now();

@@ -23,6 +23,10 @@ pub(super) struct Past {
 }
 
 impl Past {
+    pub fn file(&self) -> Option<&PathBuf> {
+        self.state.as_ref()
+    }
+
     /// The state file may be missing only if it is `about_to_write`, as on a job's first run.
     pub fn add_to(
         &self,

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Outcome;
 use super::arguments::{keyword, share};
-use super::delivery::{Delivered, Delivery, is_same_file, resolved};
+use super::delivery::{Delivered, Delivery};
 use super::exit::Usage;
 use super::past::Past;
 use super::workload::Workload;
@@ -71,23 +71,13 @@ impl Round {
         from: Option<&PathBuf>,
     ) -> anyhow::Result<Snapshot> {
         self.plan.as_deref().map_or(Ok(()), |plan| self.delivery.keep_apart(plan, from))?;
-        self.keep_state_apart(workload, from)?;
+        let (plan, out) = (self.plan.as_ref(), self.delivery.out());
+        let placements_and_plan = [from, out, plan].into_iter().flatten();
+        workload.keep_apart("--state-out", self.state_out.as_ref(), placements_and_plan)?;
+        workload.keep_apart("--out", out, self.past.file())?;
+        workload.keep_apart("--plan", plan, self.past.file())?;
         let snapshot = workload.snapshot(from.map(PathBuf::as_path))?;
         Ok(self.past.add_to(snapshot, self.state_out.as_deref())?)
-    }
-
-    fn keep_state_apart(&self, workload: &Workload, from: Option<&PathBuf>) -> Result<(), Usage> {
-        let Some(state) = &self.state_out else { return Ok(()) };
-        let mut others = workload.paths().chain(from).chain(&self.plan).chain(self.delivery.out());
-        let is_read_as_topology =
-            state.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))
-                && workload.paths().any(|folder| resolved(state).starts_with(resolved(folder)));
-        let clash = match others.any(|other| is_same_file(state, other)) {
-            true => "is another file of this command; give the state a file of its own",
-            false if is_read_as_topology => "is among the topologies; keep it in another folder",
-            false => return Ok(()),
-        };
-        Err(Usage(format!("--state-out `{}` {clash}", state.display())))
     }
 
     /// Times a round, then saves and prints what it decided.

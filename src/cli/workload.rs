@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::delivery::{is_same_file, resolved};
+use super::exit::Usage;
 use super::output;
 use crate::files::{Report, read_cluster_and_topologies, read_placement};
 use crate::model::{Cluster, Topology};
@@ -19,9 +21,24 @@ pub(super) struct Workload {
 }
 
 impl Workload {
-    /// The files and folders as they were given.
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.paths.iter().chain([&self.cluster])
+    /// Refuses a file to write that is one of these or of `others`, or would be read as a topology.
+    pub fn keep_apart<'p>(
+        &'p self,
+        flag: &str,
+        written: Option<&PathBuf>,
+        others: impl IntoIterator<Item = &'p PathBuf>,
+    ) -> Result<(), Usage> {
+        let Some(written) = written else { return Ok(()) };
+        let mut taken = self.paths.iter().chain([&self.cluster]).chain(others);
+        let is_read_as_topology =
+            written.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))
+                && self.paths.iter().any(|folder| resolved(written).starts_with(resolved(folder)));
+        let clash = match taken.any(|other| is_same_file(written, other)) {
+            true => "is another file of this command; give it a file of its own",
+            false if is_read_as_topology => "is among the topologies; keep it in another folder",
+            false => return Ok(()),
+        };
+        Err(Usage(format!("{flag} `{}` {clash}", written.display())))
     }
 
     /// Reads the files, and shows their warnings.

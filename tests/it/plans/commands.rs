@@ -128,6 +128,10 @@ fn a_drain_does_not_loosen_a_spread_that_the_cluster_file_still_sets() {
 #[case::negative_cap("rebalance --max-restarts -1", "--max-restarts")]
 #[case::plan_over_from("schedule --plan ./now.json", "--plan and --from both name")]
 #[case::plan_over_out("rebalance --plan new.json --out ./new.json", "--plan and --out both name")]
+#[case::out_over_cluster("schedule --out ./cluster.toml", "is another file of this command")]
+#[case::out_over_state("schedule --state s.toml --out s.toml", "is another file of this command")]
+#[case::plan_over_topology("rebalance --plan topologies/words.toml", "is among the topologies")]
+#[case::apply_over_cluster("apply --plan p.json --out cluster.toml", "is another file")]
 fn bad_usage_gives_2_and_changes_nothing(#[case] command: &str, #[case] message: &str) {
     let sandbox = running();
     let before = sandbox.read("now.json");
