@@ -108,14 +108,14 @@ impl<'a> Cells<'a> {
     }
 
     pub fn undefined_for(&self, topology: &Topology) -> Option<Hold> {
-        let spec = topology.spec();
-        let named = spec
-            .cell
-            .as_ref()
-            .map(|name| ("cell", name))
-            .or(spec.pool.as_ref().map(|name| ("pool", name)));
-        let (key, name) =
-            named.filter(|_| !self.snapshot.cluster.cells().iter().any(|cell| cell.suits(spec)))?;
+        let (spec, cells) = (topology.spec(), self.snapshot.cluster.cells());
+        if cells.iter().any(|cell| cell.suits(spec)) {
+            return None;
+        }
+        let (key, name) = match &spec.cell {
+            Some(name) if cells.iter().all(|cell| cell.name != *name) => ("cell", name),
+            _ => ("pool", spec.pool.as_ref()?),
+        };
         Some(Hold::Undefined { key, name: name.clone() })
     }
 

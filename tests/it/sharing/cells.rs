@@ -1,5 +1,7 @@
 //! Cells and pools.
 
+use rstest::rstest;
+
 use super::{Round, Shared, nodes};
 
 /// Cells `east` and `west`, each with a rack of its name.
@@ -59,4 +61,11 @@ fn the_next_round_starts_after_the_last_cell() {
     let shared = Shared::of(&racks(1, 1), "");
     shared.0.write("state.toml", "version = 1\nlast_cell = \"east\"");
     assert_eq!(cell_of(&shared.submit("a1", 1, "").round_at(0), "a1"), "west");
+}
+
+#[rstest]
+#[case::pool("cell = 'east'; pool = 'defualt'", "no pool `defualt`")]
+#[case::cell("cell = 'eats'; pool = 'default'", "no cell `eats`")]
+fn the_name_that_is_wrong_is_blamed(#[case] keys: &str, #[case] text: &str) {
+    Shared::of(&racks(1, 1), "").submit("a1", 1, keys).round().runs("").tells("a1", text);
 }
