@@ -17,14 +17,20 @@ use super::{Kind, Loaded, Report, Severity};
 use crate::model::limits::{MAX_LABELS, MAX_NODES, MAX_SLOTS, MAX_SLOTS_PER_NODE};
 use crate::model::{
     Cluster, ClusterSpec, DEFAULT_RACK, FIRST_PORT, Fault, Machine, Node, NodeState, Part,
-    RackSpec, Resources, Scheduling, excess,
+    RackSpec, Resources, Scheduling, excess, unlisted_resources,
 };
 
 pub(super) fn read(document: &Document<'_>) -> Result<Loaded<Cluster>, Report> {
     Kind::Cluster.expect(document)?;
     let stem = Path::new(document.name).file_stem().and_then(|stem| stem.to_str());
     let default_name = printable(stem.unwrap_or("cluster"), 40);
-    document.read(|file| read_spec(file, default_name), |spec, to| to.accept(Cluster::new(spec)))
+    document.read(
+        |file| read_spec(file, default_name),
+        |spec, reader| {
+            reader.trace(Severity::Warning, &unlisted_resources(&spec));
+            reader.accept(Cluster::new(spec))
+        },
+    )
 }
 
 fn read_spec(file: &mut Table<'_, '_>, default_name: String) -> ClusterSpec {

@@ -23,7 +23,9 @@ mod state;
 mod topology;
 
 pub use amount::Amount;
-pub(crate) use check::{Offer, check_placement, excess, is_control, name_fault, range_fault};
+pub(crate) use check::{
+    Offer, check_placement, excess, is_control, name_fault, range_fault, unlisted_resources,
+};
 pub use cluster::{Cluster, ClusterSpec, DEFAULT_RACK, NodeId, Rack, RackId, RackSpec};
 pub use component::{Component, Grouping, Request, Role, SharedMemory, Stream};
 pub use health::{Exclusion, HealthPolicy};

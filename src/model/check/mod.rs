@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 pub(super) use cluster::check_cluster;
 pub(crate) use offer::Offer;
 pub(crate) use placement::check_placement;
+pub(crate) use sharing::unlisted_resources;
 pub(super) use topology::check_topology;
 
 use super::limits::{MAX_AMOUNT, MAX_NAME_BYTES};

@@ -5,42 +5,61 @@ use std::collections::BTreeMap;
 use super::{Findings, Names, parts, range_fault};
 use crate::model::limits::{MAX_PROTECTED_FRACTION, MAX_RATE, MAX_WEIGHT};
 use crate::model::{
-    CPU, ClusterSpec, DEFAULT_NAME, Fairness, Fault, Location, MEMORY, Part, Preemption, Rate,
-    Scheduling,
+    CPU, ClusterSpec, DEFAULT_NAME, Fairness, Fault, Location, MEMORY, Mistake, Part, Preemption,
+    Rate, Scheduling,
 };
+
+/// The resources that the policy names and no node lists. They are legal, so that a cluster can
+/// lose its last node of a kind, but most are typos.
+pub(crate) fn unlisted_resources(spec: &ClusterSpec) -> Vec<Mistake> {
+    let nodes = spec.racks.iter().flat_map(|rack| &rack.nodes);
+    let mut listed = Names::from([CPU, MEMORY]);
+    listed.extend(nodes.flat_map(|node| node.machine.capacity.custom.keys()).map(String::as_str));
+
+    let mut found = Findings::default();
+    let mut look_up = |at, names: &mut dyn Iterator<Item = &String>| {
+        names.for_each(|name| found.look_up(at, "resource", name, &listed));
+    };
+    let Scheduling { fairness, limits, .. } = &spec.scheduling;
+    look_up(Part::Scheduling.key("fair_resources"), &mut fairness.resources.iter());
+    look_up(Part::Scheduling.key("scarcity"), &mut fairness.scarcity.keys());
+    look_up(Part::Limits.key("round"), &mut limits.round.keys());
+    look_up(Part::Limits.key("owner"), &mut limits.owner.keys());
+    for (part, owner) in parts(&spec.owners, Part::Owner) {
+        look_up(part.key("limit"), &mut owner.limit.keys());
+        look_up(part.key("guarantee"), &mut owner.guarantee.custom.keys());
+    }
+    for (part, cell) in parts(&spec.cells, Part::Cell) {
+        look_up(part.key("min_topology"), &mut cell.min_topology.custom.keys());
+    }
+    found.mistakes
+}
 
 impl Findings {
     pub(super) fn sharing(&mut self, spec: &ClusterSpec) {
-        let nodes = spec.racks.iter().flat_map(|rack| &rack.nodes);
-        let mut resources = Names::from([CPU, MEMORY]);
-        resources.extend(nodes.flat_map(|n| n.machine.capacity.custom.keys()).map(String::as_str));
-
         let Scheduling { fairness, preemption, limits, queue, .. } = &spec.scheduling;
-        self.fairness(fairness, &resources);
+        self.fairness(fairness);
         self.preemption(preemption);
-        self.by_resource(Part::Limits.key("round"), &limits.round, 1.0, &resources);
-        self.by_resource(Part::Limits.key("owner"), &limits.owner, 1.0, &resources);
+        self.by_resource(Part::Limits.key("round"), &limits.round, 1.0);
+        self.by_resource(Part::Limits.key("owner"), &limits.owner, 1.0);
         self.rate(Part::Limits.key("rate"), limits.rate);
         self.rate(Part::Limits.key("owner_rate"), limits.owner_rate);
         for (part, owner) in parts(&spec.owners, Part::Owner) {
-            self.by_resource(part.key("limit"), &owner.limit, 1.0, &resources);
+            self.by_resource(part.key("limit"), &owner.limit, 1.0);
             self.rate(part.key("rate"), owner.rate);
         }
         let key = "max_failures";
         self.add(Part::Queue.key(key), (queue.max_failures == 0).then_some(Fault::Zero { key }));
         self.classes(&spec.scheduling);
-        self.cells(spec, &resources);
+        self.cells(spec);
     }
 
-    fn fairness(&mut self, fairness: &Fairness, resources: &Names<'_>) {
+    fn fairness(&mut self, fairness: &Fairness) {
         let at = Part::Scheduling.key("fair_resources");
         self.add(at, fairness.resources.is_empty().then(|| Fault::Empty { key: at.key.into() }));
         self.unique_names("resource", fairness.resources.iter().map(|name| (at, name)));
-        for name in &fairness.resources {
-            self.look_up(at, "resource", name, resources);
-        }
         let at = Part::Scheduling.key("scarcity");
-        self.by_resource(at, &fairness.scarcity, MAX_WEIGHT, resources);
+        self.by_resource(at, &fairness.scarcity, MAX_WEIGHT);
         let is_worthless = fairness.scarcity.values().all(|&worth| worth == 0.0);
         self.add(at, is_worthless.then_some(Fault::Zero { key: at.key }));
     }
@@ -55,15 +74,8 @@ impl Findings {
         }
     }
 
-    fn by_resource(
-        &mut self,
-        at: Location,
-        table: &BTreeMap<String, f64>,
-        most: f64,
-        resources: &Names<'_>,
-    ) {
+    fn by_resource(&mut self, at: Location, table: &BTreeMap<String, f64>, most: f64) {
         for (name, &value) in table {
-            self.look_up(at, "resource", name, resources);
             self.add(at, range_fault(name, value, most));
         }
     }
@@ -89,16 +101,12 @@ impl Findings {
         }
     }
 
-    fn cells(&mut self, spec: &ClusterSpec, resources: &Names<'_>) {
+    fn cells(&mut self, spec: &ClusterSpec) {
         let cells = || parts(&spec.cells, Part::Cell);
         self.unique_names("cell", cells().map(|(part, cell)| (part.key("name"), &cell.name)));
         for (part, cell) in cells() {
             self.names(part.key("pool"), [&cell.pool]);
-            let at = part.key("min_topology");
-            self.total(at, &cell.min_topology);
-            for name in cell.min_topology.custom.keys() {
-                self.look_up(at, "resource", name, resources);
-            }
+            self.total(part.key("min_topology"), &cell.min_topology);
         }
         let listed = cells().map(|(_, cell)| cell.name.as_str()).chain([DEFAULT_NAME]).collect();
         for (part, rack) in parts(&spec.racks, Part::Rack) {

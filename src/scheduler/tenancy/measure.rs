@@ -67,11 +67,19 @@ impl Measure {
         let fairness = &cluster.scheduling().fairness;
         if fairness.order == FairOrder::Scarcity {
             let worths = by_axis(&fairness.scarcity, cluster).into_iter();
-            return Self::Scarcity(worths.map(|(_, axis, worth)| (axis, worth)).collect());
+            let worths: Vec<_> = worths.map(|(_, axis, worth)| (axis, worth)).collect();
+            if worths.iter().any(|&(_, worth)| worth > 0.0) {
+                return Self::Scarcity(worths);
+            }
+        } else {
+            let axes = fairness.resources.iter().filter_map(|name| Axis::named(name, cluster));
+            let axes: Vec<_> = axes.collect();
+            if !axes.is_empty() {
+                return Self::Dominant(axes);
+            }
         }
-        Self::Dominant(
-            fairness.resources.iter().filter_map(|name| Axis::named(name, cluster)).collect(),
-        )
+        // No node has anything that counts, and shares that are all 0 would turn fairness off.
+        Self::Dominant(vec![Axis::Cpu, Axis::Memory])
     }
 
     pub fn share(&self, bundle: &Bundle, capacity: &Bundle) -> f64 {

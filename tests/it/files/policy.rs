@@ -74,7 +74,6 @@ fn one_flag_turns_off_both_kinds_of_eviction() {
 
 #[rstest]
 #[case::unknown_order("[scheduling]\norder = 'fifi'", 2, "did you mean `fifo`?")]
-#[case::unknown_resource("[scheduling]\nfair_resources = [\n'memory']", 3, "mean `memory_mb`?")]
 #[case::no_resources("[scheduling]\nfair_resources = []", 2, "is empty")]
 #[case::repeated_resource("[scheduling]\nfair_resources = ['cpu', 'cpu']", 2, "listed twice")]
 #[case::nothing_is_scarce("[scheduling]\nscarcity = { cpu = 0 }", 2, "`scarcity` is 0")]
@@ -87,13 +86,10 @@ fn one_flag_turns_off_both_kinds_of_eviction() {
 #[case::probability("[scheduling.preemption]\nurgency_probability = 2", 2, "0 to 1")]
 #[case::percent_without_its_sign("[scheduling.limits]\nround = 25", 2, "\"25%\"")]
 #[case::size_for_a_fraction("[scheduling.limits.owner]\nmemory_mb = '1g'", 2, "not a number")]
-#[case::limit_on_nothing("[scheduling.limits.owner]\ncpu = 1\ngpus = 1", 3, "mean `gpu`?")]
-#[case::owner_limit_on_nothing("[[owners]]\nname = 'o'\nlimit = { tpu = 1 }", 3, "resource `tpu`")]
 #[case::no_burst("[scheduling.limits]\nrate = { per_second = 1 }", 2, "`burst` is missing")]
 #[case::zero_burst("[scheduling.limits.rate]\nper_second = 1\nburst = 0", 3, "`burst` is 0")]
 #[case::zero_failures("[scheduling.queue]\nmax_failures = 0", 2, "`max_failures` is 0")]
 #[case::repeated_cell("[[cells]]\nname = 'a'\n[[cells]]\nname = 'a'", 4, "listed twice")]
-#[case::minimum_of_nothing("[[cells]]\nname = 'a'\nmin_topology.resources.tpu = 1", 3, "`tpu`")]
 #[case::not_a_duration("[scheduling.health]\nstale_after = 'soon'", 2, "not a duration")]
 #[case::negative_duration("[scheduling.health]\nstale_after = '-5m'", 2, "not a duration")]
 fn a_mistake_is_shown_at_its_line(#[case] policy: &str, #[case] line: u64, #[case] words: &str) {
@@ -132,4 +128,21 @@ fn a_name_that_the_cluster_lacks_is_a_warning(#[case] top: &str, #[case] words: 
     sandbox.write("c.toml", cluster("cells = [{ name = 'east', pool = 'live' }]"));
     sandbox.write("t.toml", topology(top, ""));
     assert_only(&diagnostics(&sandbox, "c.toml t.toml", 0), 2, words);
+}
+
+#[rstest]
+#[case::unknown_resource("[scheduling]\nfair_resources = [\n'memory']", 3, "mean `memory_mb`?")]
+#[case::limit_on_nothing("[scheduling.limits.owner]\ncpu = 1\ngpus = 1", 3, "mean `gpu`?")]
+#[case::owner_limit_on_nothing("[[owners]]\nname = 'o'\nlimit = { tpu = 1 }", 3, "resource `tpu`")]
+#[case::minimum_of_nothing("[[cells]]\nname = 'a'\nmin_topology.resources.tpu = 1", 3, "`tpu`")]
+#[case::scarcity("[scheduling]\nscarcity = { tpu = 1 }", 2, "resource `tpu`")]
+#[case::guarantee("[[owners]]\nname = 'o'\nguarantee.resources.gpus = 1", 3, "mean `gpu`?")]
+fn a_resource_that_no_node_lists_is_a_warning(
+    #[case] policy: &str,
+    #[case] line: u64,
+    #[case] words: &str,
+) {
+    let sandbox = Sandbox::new();
+    sandbox.write("c.toml", cluster(policy));
+    assert_only(&diagnostics(&sandbox, "c.toml", 0), line, words);
 }

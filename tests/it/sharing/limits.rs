@@ -67,3 +67,14 @@ fn what_can_never_fit_holds_up_nobody() {
 fn without_a_state_file_nobody_is_held_up() {
     overtaken_twice(3, |shared, _| _ = shared.round()).round().runs("a-first a-small3");
 }
+
+#[rstest]
+#[case::limits("limits = { owner = { gpu = 0 }, round = { gpu = 0 } }")]
+#[case::fair_resources("fair_resources = ['gpu']")]
+#[case::scarcity("order = 'scarcity'\nscarcity = { gpu = 1, cpu = 0 }")]
+#[case::guarantee("[[owners]]\nname = 'a'\nguarantee.resources.gpu = 1")]
+fn sharing_goes_on_without_a_resource_that_the_policy_names(#[case] policy: &str) {
+    let shared = Shared::new(4, policy);
+    shared.submit("a1 a2 a3 a4", 1, "").round().runs("a1 a2 a3 a4");
+    shared.submit("b1 b2 b3", 1, "").round().runs("a1 a2 b1 b2");
+}
