@@ -11,10 +11,22 @@ const REPAIR_PASS_SHARE: f64 = 0.1;
 impl Round<'_> {
     /// Completes the topologies that ran, and empties the draining nodes.
     pub(super) fn mend(&mut self) {
-        self.repair();
-        self.drain();
         let pass = self.options.effort.pass();
-        self.polish_new_workers(Pass { length: pass.length * REPAIR_PASS_SHARE, ..pass });
+        let is_stuck = |member: &Member| member.refusal.is_some() || member.undrained.is_some();
+        loop {
+            self.repair();
+            self.drain();
+            let before = self.worker_count();
+            self.polish_new_workers(Pass { length: pass.length * REPAIR_PASS_SHARE, ..pass });
+            // The anneal may merge new workers, and so free the slots that another topology lacked.
+            if self.worker_count() >= before || !self.members.iter().any(is_stuck) {
+                return;
+            }
+        }
+    }
+
+    fn worker_count(&self) -> usize {
+        self.members.iter().map(|member| member.draft.workers().len()).sum()
     }
 
     /// Anneals the workers that start in this round anyway, around those that stay.

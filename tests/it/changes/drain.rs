@@ -2,9 +2,10 @@
 
 use rackwise::model::Status;
 use rstest::rstest;
+use serde_json::json;
 
 use super::{Site, singles};
-use crate::placing::rack;
+use crate::placing::{group, rack, topology};
 
 #[rstest]
 #[case::a_node("", "rebalance --drain a1", &["a1", "a1"])]
@@ -44,4 +45,39 @@ fn a_refusal_names_each_node_with_its_own_reason() {
         let names = |clause: &str| words.iter().all(|word| clause.contains(word));
         assert!(reason.split([';', '.']).any(names), "no {words:?} in {reason}");
     }
+}
+
+#[test]
+fn a_drain_uses_the_slots_that_merging_new_workers_frees() {
+    let small = "cpu = 200; memory_mb = 2000";
+    let cluster = [
+        rack("r0", "n00", &format!("{small}; slots = 2")),
+        rack("r1", "n10", "memory_mb = 2000") + "[[racks.nodes]]\n" + &group("n11", small),
+        rack("r2", "n21", small),
+    ];
+    let loose = topology(
+        "name = 't1'; owner = 'o0'",
+        &[("s", 1, "cpu = 100; spread = 'rack'"), ("b", 5, "cpu = 60; heap_mb = 256")],
+    );
+    let strict = topology(
+        "name = 't2'; owner = 'o2'; one_component_per_worker = true",
+        &[("s", 1, "spread = 'rack'"), ("b", 6, "heap_mb = 256")],
+    );
+    let site = Site::new(&cluster, &[loose, strict.replace("ackers = 0\n", "")]);
+    let running = json!({ "topologies": [
+        { "name": "t1", "status": "placed", "workers": [
+            { "node": "n00", "port": 6700, "executors": { "b": [0] } },
+            { "node": "n10", "port": 6700, "executors": { "b": [1] } },
+            { "node": "n11", "port": 6700, "executors": { "b": [2] } },
+            { "node": "n21", "port": 6700, "executors": { "b": [4] } },
+        ] },
+        { "name": "t2", "status": "placed", "workers": [
+            { "node": "n00", "port": 6701, "executors": { "__acker": [0], "b": [0] } },
+            { "node": "n10", "port": 6701, "executors": { "__acker": [1], "b": [1] } },
+            { "node": "n11", "port": 6701, "executors": { "__acker": [2], "b": [2] } },
+            { "node": "n21", "port": 6701, "executors": { "__acker": [3], "b": [4, 5] } },
+        ] },
+    ] });
+    site.0.write("now.json", running.to_string());
+    assert_eq!(site.change("rebalance --drain n11", 0).restarted(), ["n11", "n11"]);
 }
