@@ -22,10 +22,14 @@ impl Round<'_> {
         tenancy: &mut Tenancy<'_>,
     ) -> Option<(Draft, Vec<usize>)> {
         let tenant = self.members[index].tenant;
-        let victims = tenancy.victims(tenant, self.cell);
-        let open: Vec<Victim> =
-            victims.map(|(victim, claim)| (self.member_of[&victim], claim)).collect();
-        let (draft, mut chosen) = self.shortest_run(index, &open)?;
+        let mut victims = tenancy.victims(tenant, self.cell);
+        let member = |(victim, claim): (usize, Claim)| (self.member_of[&victim], claim);
+        let open: Vec<Victim> = victims.by_ref().map(member).collect();
+        let passed_over: Vec<Victim> = victims.passed_over.into_iter().map(member).collect();
+        let (draft, mut chosen) = self.shortest_run(index, &open).or_else(|| {
+            let (single, draft) = self.first_alone(index, &passed_over)?;
+            Some((draft, vec![single]))
+        })?;
         let mut draft = self.spare_victims(index, draft, &mut chosen);
         if let Some((single, alone)) = self.single_victim(index, &open, &chosen, tenancy) {
             (draft, chosen) = (alone, vec![single]);
@@ -87,14 +91,24 @@ impl Round<'_> {
     ) -> Option<(Victim, Draft)> {
         let tenant = |victim: &Victim| self.members[victim.0].tenant;
         let dearest = tenant(chosen.last().filter(|_| chosen.len() > 1)?);
+        let is_no_dearer = |victim: &&Victim| tenancy.is_no_dearer(tenant(victim), dearest);
+        let singles: Vec<Victim> = open.iter().filter(is_no_dearer).copied().collect();
+        self.first_alone(index, &singles)
+    }
+
+    /// The first of `victims` whose room alone is enough.
+    fn first_alone(&mut self, index: usize, victims: &[Victim]) -> Option<(Victim, Draft)> {
+        if victims.is_empty() {
+            return None;
+        }
         let demand = self.members[index].bid().demand(&self.room);
         let is_promising = |victim: &&Victim| {
             let (member, mut free) = (&self.members[victim.0], self.room.free_in_all().clone());
             member.draft.charges(member.shape()).for_each(|(_, charge)| free += &charge);
-            free.covers(&demand) && tenancy.is_no_dearer(tenant(victim), dearest)
+            free.covers(&demand)
         };
         let singles: Vec<Victim> =
-            open.iter().filter(is_promising).take(SINGLES_TRIED).copied().collect();
+            victims.iter().filter(is_promising).take(SINGLES_TRIED).copied().collect();
         singles
             .into_iter()
             .find_map(|single| Some((single, self.place_without(index, &[single], false)?)))

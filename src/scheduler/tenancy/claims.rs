@@ -27,13 +27,16 @@ pub(crate) struct Victims<'t, 'a> {
     /// The level of the claimant's owner once the claimant runs.
     level: f64,
     stacks: Vec<Stack>,
+    /// Those that may go alone, but not on top of those yielded before them.
+    pub passed_over: Vec<(usize, Claim)>,
 }
 
 impl<'a> Tenancy<'a> {
     pub fn victims(&self, claimant: usize, cell: usize) -> Victims<'_, 'a> {
         let pool = self.cells.pool_of(cell);
         let level = self.level(self.tenants[claimant].owner, &self.use_with(claimant, pool), pool);
-        let mut victims = Victims { tenancy: self, pool, level, stacks: Vec::new() };
+        let mut victims =
+            Victims { tenancy: self, pool, level, stacks: Vec::new(), passed_over: Vec::new() };
         let is_guaranteed = self.is_guaranteed(claimant);
         for (owner, account) in self.accounts.iter().enumerate() {
             let kept = &self.pools[pool].used[owner];
@@ -178,6 +181,7 @@ impl Iterator for Victims<'_, '_> {
                 }
                 return Some((victim, claim));
             }
+            self.passed_over.push((victim, claim));
         }
     }
 }

@@ -40,6 +40,14 @@ fn the_owner_with_most_gives_way_and_nothing_cascades() {
     assert_eq!(round.0["round"]["preempted"], 1);
 }
 
+/// Both would be too much to take from `a`, and the lesser alone is not enough.
+#[test]
+fn a_small_victim_does_not_shield_a_large_one() {
+    let shared = Shared::new(8, "");
+    shared.submit("a-large", 5, "priority = 1").submit("a-small", 3, "").round();
+    shared.submit("b1", 5, "").round().runs("a-small b1");
+}
+
 #[test]
 fn chances_follow_the_seed() {
     let outcome = |seed: u32| {
