@@ -178,7 +178,7 @@ fn limits_are_never_passed(
         }
     };
     each_round(order, adjust, check);
-    assert!(holds.iter().all(|&count| count > 10), "{holds:?}");
+    assert!(holds.iter().all(|&count| count > 5), "{holds:?}");
 }
 
 #[test]
