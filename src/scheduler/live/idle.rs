@@ -57,6 +57,10 @@ impl Idle {
             return false;
         }
         state.nodes = health.vitals;
+        if let Some(plan) = &last.plan {
+            // It has no steps, so this only forgets old starts.
+            load::record_starts(state, plan, &cluster.scheduling().load);
+        }
         state.tokens = last.state.tokens;
         state.owner_tokens.clone_from(&last.state.owner_tokens);
         last.state.now = state.now;
