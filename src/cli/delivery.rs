@@ -13,7 +13,7 @@ use super::view::{View, write_health, write_json, write_list, write_plan, write_
 use super::{Outcome, output};
 use crate::files::{format_state, write_atomically};
 use crate::model::{Placement, State};
-use crate::placement::Refusal;
+use crate::placement::{Cause, Refusal};
 use crate::scheduler::{MakeRoom, Plan, RoundReport, Snapshot};
 
 #[derive(clap::Args)]
@@ -90,7 +90,7 @@ impl Delivery {
         let Delivered { placement, plan, undrained, offers, round, schedule_ms, state } =
             *delivered;
         let view = View::new(&snapshot.cluster, &snapshot.topologies, placement);
-        let undrained = undrained.iter().map(|(name, why)| (&**name, why.to_string())).collect();
+        let undrained = undrained.iter().map(|(name, why)| (&**name, missing(why))).collect();
         let document = Document {
             view: view.json(true),
             undrained,
@@ -149,4 +149,14 @@ fn save(path: &Path, document: &impl Serialize) -> anyhow::Result<()> {
 
 fn save_bytes(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
     write_atomically(path, bytes).with_context(|| format!("cannot write `{}`", path.display()))
+}
+
+/// Why a drain is stuck, with the number of executors where the refusal gives no amount.
+fn missing(refusal: &Refusal) -> String {
+    match &*refusal.cause {
+        Cause::Component { component, executors, room_for: 0 } => {
+            format!("{refusal} Executors of `{component}` with nowhere to go: {executors}.")
+        }
+        _ => refusal.to_string(),
+    }
 }
