@@ -189,7 +189,9 @@ impl Round<'_> {
 
     fn note_overtaken(&self, turns: &[usize], tenancy: &mut Tenancy<'_>) {
         let waits = |index: &&usize| self.members[**index].draft.workers().is_empty();
-        for &index in turns.iter().rev().skip_while(waits).filter(waits) {
+        // One that ran already, whole or not, goes ahead of nobody.
+        let is_not_new = |index: &&usize| waits(index) || self.members[**index].was_running;
+        for &index in turns.iter().rev().skip_while(is_not_new).filter(waits) {
             tenancy.tenants[self.members[index].tenant].was_overtaken = true;
         }
     }

@@ -57,6 +57,17 @@ fn overtaking_is_bounded() {
 }
 
 #[test]
+fn a_degraded_topology_overtakes_nobody() {
+    let shared = Shared::new(3, "queue = { max_overtakes = 2 }\npreemption = false");
+    shared.submit("a-grown", 1, "").round_at(0);
+    shared.submit("a-grown", 4, "").submit("a-large", 3, "priority = 1");
+    for now in [10, 20, 30] {
+        shared.round_at(now);
+    }
+    shared.submit("a-small", 1, "").round_at(40).runs("a-small");
+}
+
+#[test]
 fn what_can_never_fit_holds_up_nobody() {
     overtaken_twice(4, |shared, now| _ = shared.round_at(now))
         .round_at(40)
