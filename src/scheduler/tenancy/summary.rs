@@ -23,9 +23,12 @@ impl Tenancy<'_> {
 
     /// The state for the next round, but for the nodes. It forgets the topologies that are gone.
     pub fn next_state(&self) -> State {
+        // One that started and gave way again within the round has overtaken nobody.
+        let any_started = self.tenants.iter().any(|it| it.cell.is_some() && !it.is_incumbent);
         let now = self.snapshot.state.now;
-        let history =
-            |tenant: &Tenant<'_>| (tenant.topology.name().to_owned(), next_history(tenant));
+        let history = |tenant: &Tenant<'_>| {
+            (tenant.topology.name().to_owned(), next_history(tenant, any_started))
+        };
         let tokens =
             |account: &super::Account| Some((account.owner.name.clone(), account.bucket?.tokens));
         let State { cells, last_cell, .. } = &self.snapshot.state;
@@ -86,13 +89,13 @@ impl Tenancy<'_> {
     }
 }
 
-fn next_history(tenant: &Tenant<'_>) -> History {
+fn next_history(tenant: &Tenant<'_>, any_started: bool) -> History {
     let history = tenant.history.clone();
     if tenant.cell.is_some() {
         return History { overtaken: 0, preempted_by: None, ..history };
     }
     History {
-        overtaken: history.overtaken.saturating_add(u32::from(tenant.was_overtaken)),
+        overtaken: history.overtaken.saturating_add(u32::from(tenant.was_overtaken && any_started)),
         preempted_by: tenant
             .eviction
             .as_ref()
