@@ -29,9 +29,15 @@ impl Scheduler {
             self.counters.refused += 1;
             return Err(error);
         }
+        self.accept(topology, at);
+        Ok(())
+    }
+
+    /// The same as [`Scheduler::submit`], for a topology that has been checked already.
+    pub(crate) fn accept(&mut self, topology: Arc<Topology>, at: Time) {
+        self.advance(at);
         self.counters.submitted += u64::from(self.roll.put(topology));
         self.idle = None;
-        Ok(())
     }
 
     /// Withdraws a waiting topology, which is then never placed.

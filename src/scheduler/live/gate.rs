@@ -13,7 +13,7 @@ use crate::scheduler::{Hold, Snapshot};
 const SAMPLE_NODES: usize = 32;
 
 #[derive(Clone, Debug)]
-pub(super) struct Gate {
+pub(crate) struct Gate {
     /// With every node active.
     cluster: Arc<Cluster>,
     /// By cell: a sample of it, and all of it.

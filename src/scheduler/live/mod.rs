@@ -8,11 +8,11 @@ mod roll;
 
 pub use account::{Counters, EventError, Removal, RemovalCause, SubmitError};
 pub use events::Reporter;
+pub(crate) use gate::Gate;
 
 use super::health::Health;
 use super::{Options, Outcome, ScheduleError, Snapshot, reschedule};
 use crate::model::{NodeState, Time, Worker};
-use gate::Gate;
 use idle::Idle;
 use roll::Roll;
 
