@@ -32,6 +32,8 @@
 //! ```
 
 #[cfg(feature = "cli")]
+mod api;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 pub mod files;

@@ -1,0 +1,74 @@
+//! Dry runs, and the stateless call.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Document, Scale};
+use crate::model::{Placement, StrategyName, Time};
+use crate::placement::Effort;
+use crate::scheduler::{Goal, Plan};
+
+/// Any mix of changes, to be planned together.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Change {
+    /// Topologies to add or update.
+    pub submit: Vec<Document>,
+    /// By topology name.
+    pub scale: BTreeMap<String, Scale>,
+    pub kill: Vec<String>,
+    /// Nodes, hosts or racks.
+    pub cordon: Vec<String>,
+    pub drain: Vec<String>,
+    pub uncordon: Vec<String>,
+    /// Take the edit of the cluster file that waits, and mend the rules that edits have broken.
+    pub rack_edit: bool,
+    pub rebalance: Option<RebalanceRequest>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct RebalanceRequest {
+    /// `traffic` (the default), `balance` or `pack`.
+    #[schema(value_type = String)]
+    pub goal: Goal,
+    pub max_restarts: Option<u32>,
+    pub max_restarts_per_topology: Option<u32>,
+    pub min_gain: Option<f64>,
+    /// The share of a topology's executors that may be down at once.
+    pub max_down: Option<f64>,
+}
+
+/// What a change would do. Nothing has happened until it is applied.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub(crate) struct Proposal {
+    pub id: u64,
+    pub made_by: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub made_at: Time,
+    /// Whether things have changed since, so that it can no longer be applied.
+    pub stale: bool,
+    /// The steps, restarts and figures, as in a plan file.
+    #[schema(value_type = Object)]
+    pub plan: Plan,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ScheduleRequest {
+    pub cluster: Document,
+    pub topologies: Vec<Document>,
+    /// What runs now, as placement JSON. With it, the answer has a plan.
+    #[schema(value_type = Option<Object>)]
+    pub placement: Option<Placement>,
+    /// The text of a state file.
+    pub state: Option<String>,
+    pub rebalance: Option<RebalanceRequest>,
+    #[schema(value_type = Option<String>)]
+    pub strategy: Option<StrategyName>,
+    #[schema(value_type = Option<String>)]
+    pub effort: Option<Effort>,
+    pub seed: Option<u64>,
+}

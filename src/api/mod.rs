@@ -1,0 +1,24 @@
+//! What goes over the wire, for the service and its clients alike. Fields are only ever added.
+
+mod agent;
+mod change;
+mod error;
+mod event;
+mod node;
+mod page;
+mod rollout;
+mod status;
+mod topology;
+
+pub(crate) use agent::*;
+pub(crate) use change::*;
+pub(crate) use error::*;
+pub(crate) use event::*;
+pub(crate) use node::*;
+pub(crate) use page::*;
+pub(crate) use rollout::*;
+pub(crate) use status::*;
+pub(crate) use topology::*;
+
+/// The longest that a request may ask to be held, in seconds.
+pub(crate) const MAX_WAIT_SECONDS: f64 = 25.0;
