@@ -36,6 +36,8 @@ mod api;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "cli")]
+mod client;
 pub mod files;
 pub mod model;
 pub mod placement;

@@ -12,6 +12,7 @@ mod output;
 mod past;
 mod question;
 mod rebalance;
+mod remote;
 mod round;
 mod schedule;
 mod score;

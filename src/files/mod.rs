@@ -23,6 +23,8 @@ mod reader;
 mod report;
 mod roster;
 mod sharing;
+#[cfg(feature = "cli")]
+pub(crate) mod sources;
 mod state;
 mod strategy;
 #[cfg(feature = "cli")]
