@@ -42,3 +42,5 @@ pub mod files;
 pub mod model;
 pub mod placement;
 pub mod scheduler;
+#[cfg(feature = "cli")]
+mod store;

@@ -2,12 +2,14 @@
 
 mod apply;
 mod arguments;
+mod backup;
 mod cluster;
 mod columns;
 mod delivery;
 mod exit;
 mod explain;
 mod init;
+mod location;
 mod output;
 mod past;
 mod question;
@@ -69,6 +71,10 @@ enum Command {
     Validate(validate::Arguments),
     /// Write a commented cluster file and topologies to start from; never overwrites
     Init(init::Arguments),
+    /// Copy the service's state and history to a file, even while it runs
+    Backup(backup::BackupArguments),
+    /// Load a backup into a data folder or a database that no server is using
+    Restore(backup::RestoreArguments),
 }
 
 /// Runs the command that the process was started with.
@@ -86,6 +92,8 @@ pub fn main() -> ExitCode {
         Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),
+        Command::Backup(arguments) => backup::back_up(&arguments),
+        Command::Restore(arguments) => backup::restore(&arguments),
     })
 }
 
