@@ -4,6 +4,7 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValue, TypedValueParser};
 
 use crate::model::Keyword;
+use crate::model::limits::MAX_NETWORK_COST;
 
 /// The value of `--format`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -54,6 +55,6 @@ pub(super) fn share(text: &str) -> Result<f64, &'static str> {
 
 /// Parses a network cost.
 pub(super) fn cost(text: &str) -> Result<f64, &'static str> {
-    let cost = text.trim().parse().ok().filter(|cost| (0.0..=4.0).contains(cost));
+    let cost = text.trim().parse().ok().filter(|cost| (0.0..=MAX_NETWORK_COST).contains(cost));
     cost.ok_or("give a network cost from 0 to 4, as in 0.05")
 }

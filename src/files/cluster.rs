@@ -9,6 +9,7 @@ use super::hosts::read_hosts;
 use super::load::{read_load, read_pair, read_weighers};
 use super::reader::{Complaint, Document, Table, Value};
 use super::report::printable;
+use super::service::{read_nightly, read_service};
 use super::sharing::{
     read_cell, read_class, read_fairness, read_limits, read_owner, read_preemption, read_queue,
 };
@@ -54,6 +55,8 @@ fn read_spec(file: &mut Table<'_, '_>, default_name: String) -> ClusterSpec {
         racks: racks.racks,
         owners,
         cells: file.list("cells", Part::Cell, read_cell),
+        service: file.get("service", |value| value.table(read_service)).unwrap_or_default(),
+        nightly: file.get("rebalance", |value| value.table(read_nightly)?),
     }
 }
 

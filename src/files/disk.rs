@@ -38,7 +38,7 @@ fn read_at_most(path: &Path, max_bytes: u64) -> io::Result<Option<Vec<u8>>> {
     Ok((bytes.len() as u64 <= max_bytes).then_some(bytes))
 }
 
-fn too_large(name: &str, max_bytes: u64) -> Diagnostic {
+pub(super) fn too_large(name: &str, max_bytes: u64) -> Diagnostic {
     let message = format!("the file is larger than the limit of {} MiB", max_bytes >> 20);
     Diagnostic::error(Place::file(name), &message, "check that this is the file you meant")
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::disk::unreadable;
-use super::{Diagnostic, Place, Report, Severity};
+use super::{Diagnostic, Kind, Place, Report, Severity};
 
 /// The files that `paths` name or hold at any depth, sorted, each once. In a folder only the
 /// `extensions` count, and the file `except` does not.
@@ -76,12 +76,27 @@ impl Walk<'_> {
             let identity = identity(&path);
             self.files.push((path, identity));
         } else if name.ends_with(".toml.txt") || strsim::osa_distance(extension, "toml") == 1 {
-            let place = Place::file(&path.to_string_lossy());
-            let message = "this file is skipped, because its name does not end in `.toml`";
-            let fix = "rename it if it should be read";
-            self.report.add(Diagnostic::new(Severity::Warning, place, message, fix));
+            self.skip(&path, "rename it if it should be read");
+        } else if extension == "json" && starts_as_json_topology(&path) {
+            self.skip(&path, "name it on the command line if it should be read");
         }
     }
+
+    fn skip(&mut self, path: &Path, fix: &str) {
+        let place = Place::file(&path.to_string_lossy());
+        let message = "this file is skipped, because its name does not end in `.toml`";
+        self.report.add(Diagnostic::new(Severity::Warning, place, message, fix));
+    }
+}
+
+/// Only the start is read, since placements and plans can be very large.
+fn starts_as_json_topology(path: &Path) -> bool {
+    const SAMPLE_BYTES: u64 = 64 << 10;
+    let mut sample = Vec::new();
+    let mut read = |file: fs::File| file.take(SAMPLE_BYTES).read_to_end(&mut sample);
+    path.is_file()
+        && fs::File::open(path).and_then(&mut read).is_ok()
+        && Kind::of_json(&String::from_utf8_lossy(&sample)) == Some(Kind::Topology)
 }
 
 fn sorted_entries(folder: &Path) -> io::Result<BTreeSet<PathBuf>> {

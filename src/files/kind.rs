@@ -1,5 +1,5 @@
 use super::reader::Document;
-use super::{Diagnostic, Report};
+use super::{Diagnostic, Report, json};
 use crate::model::keywords;
 
 keywords! {
@@ -22,15 +22,33 @@ impl Kind {
     /// The kind that a document's keys point to, with one of those keys. `None` if they point to
     /// neither kind, or to both.
     pub(super) fn of(document: &Document<'_>) -> Option<(Self, &'static str)> {
+        if document.is_json {
+            return Self::of_json_keys(|key| document.has(key));
+        }
         let may_be_state = |key: &&str| *key == "nodes" || !document.has(key);
         if document.has("version")
             && TELLING_KEYS.iter().flat_map(|(_, keys)| keys).all(may_be_state)
         {
             return Some((Self::State, "version"));
         }
-        let mut kinds = TELLING_KEYS.iter().filter_map(|(kind, keys)| {
-            keys.iter().find(|key| document.has(key)).map(|&key| (*kind, key))
-        });
+        Self::of_telling_keys(|key| document.has(key))
+    }
+
+    /// The same for JSON, even if it is broken or cut off.
+    pub(super) fn of_json(text: &str) -> Option<Self> {
+        let keys = json::top_level_keys(text);
+        Self::of_json_keys(|key| keys.iter().any(|own| own == key)).map(|(kind, _)| kind)
+    }
+
+    fn of_json_keys(has: impl Fn(&str) -> bool) -> Option<(Self, &'static str)> {
+        let printed = [(Self::Plan, "plan_version"), (Self::Placement, "topologies")];
+        printed.into_iter().find(|(_, key)| has(key)).or_else(|| Self::of_telling_keys(has))
+    }
+
+    fn of_telling_keys(has: impl Fn(&str) -> bool) -> Option<(Self, &'static str)> {
+        let mut kinds = TELLING_KEYS
+            .iter()
+            .filter_map(|(kind, keys)| keys.iter().find(|key| has(key)).map(|&key| (*kind, key)));
         kinds.next().filter(|_| kinds.next().is_none())
     }
 
@@ -43,6 +61,8 @@ impl Kind {
                 let message = format!("this is a {other} file, but a {self} file is needed here");
                 let fix = if [self, other].contains(&Self::State) {
                     "give the state file after --state, and keep it out of folders of topologies"
+                } else if matches!(other, Self::Placement | Self::Plan) {
+                    "give a placement after --from, and a plan to `rackwise apply --plan`"
                 } else {
                     "give the cluster file after --cluster, and topology files on their own"
                 };

@@ -22,6 +22,7 @@ mod plan;
 mod reader;
 mod report;
 mod roster;
+mod service;
 mod sharing;
 #[cfg(feature = "cli")]
 pub(crate) mod sources;
@@ -38,6 +39,7 @@ use rayon::prelude::*;
 use disk::read_text;
 pub use disk::write_atomically;
 pub(crate) use kind::Kind;
+pub(crate) use placement::parse_placement;
 use reader::Document;
 #[cfg(feature = "cli")]
 pub(crate) use reader::parse_time;
@@ -57,14 +59,25 @@ const MAX_STATE_BYTES: u64 = 256 << 20;
 /// Bytes in a placement file or a plan file.
 const MAX_JSON_BYTES: u64 = 768 << 20;
 
-/// Reads a cluster from TOML; `name` stands for the file in messages.
+/// Reads a cluster from TOML, or from JSON if the text opens with a brace; `name` stands for the
+/// file in messages.
 pub fn parse_cluster(name: &str, text: &str) -> Result<Loaded<Cluster>, Report> {
-    cluster::read(&Document::parse(name, text)?)
+    cluster::read(&Document::parse_either(name, text)?)
+}
+
+/// Reads a cluster from JSON, with the keys and checks of the TOML file. A null counts as absent.
+pub fn parse_cluster_json(name: &str, text: &str) -> Result<Loaded<Cluster>, Report> {
+    cluster::read(&Document::parse_json(name, text)?)
 }
 
 /// Reads a topology from TOML; `name` stands for the file in messages.
 pub fn parse_topology(name: &str, text: &str) -> Result<Loaded<Topology>, Report> {
     topology::read(&Document::parse(name, text)?, None)
+}
+
+/// Reads a topology from JSON, with the keys and checks of the TOML file. A null counts as absent.
+pub fn parse_topology_json(name: &str, text: &str) -> Result<Loaded<Topology>, Report> {
+    topology::read(&Document::parse_json(name, text)?, None)
 }
 
 /// Reads a state from TOML; `name` stands for the file in messages. Its `now` is the latest time
@@ -80,7 +93,12 @@ pub fn read_state(path: &Path) -> Result<Loaded<State>, Report> {
 
 /// Reads a cluster file.
 pub fn read_cluster(path: &Path) -> Result<Loaded<Cluster>, Report> {
-    parse_cluster(&path.to_string_lossy(), &read_text(path, MAX_TOML_BYTES)?)
+    parse_cluster(&path.to_string_lossy(), &read_cluster_text(path)?)
+}
+
+/// The decoded text of a cluster file, for [`parse_cluster`].
+pub(crate) fn read_cluster_text(path: &Path) -> Result<String, Report> {
+    read_text(path, MAX_TOML_BYTES)
 }
 
 /// Reads any mix of topology files and folders of them, in the order of their paths.
@@ -106,7 +124,7 @@ pub fn read_cluster_and_topologies(
 
 /// Reads a placement file, and refuses one that lists a topology, a slot or an executor twice.
 pub fn read_placement(path: &Path) -> Result<Loaded<Placement>, Report> {
-    placement::parse(&path.to_string_lossy(), &read_text(path, MAX_JSON_BYTES)?)
+    parse_placement(&path.to_string_lossy(), &read_text(path, MAX_JSON_BYTES)?)
 }
 
 /// Reads a plan file, or the plan in the JSON that a command printed. Only
@@ -128,8 +146,10 @@ fn gather_topologies(
     report: &mut Report,
 ) -> Vec<Topology> {
     let read = |path: &PathBuf| {
-        let text = read_text(path, MAX_TOML_BYTES)?;
-        Named::read(&Document::parse(&path.to_string_lossy(), &text)?, offer)
+        let (name, text) = (path.to_string_lossy(), read_text(path, MAX_TOML_BYTES)?);
+        let parse =
+            if json::has_extension(path) { Document::parse_json } else { Document::parse_either };
+        Named::read(&parse(&name, &text)?, offer)
     };
     let files = folders::list_files(paths, &["toml"], except, report);
     let results: Vec<_> = files.par_iter().map(read).collect();

@@ -3,7 +3,8 @@
 use super::{Diagnostic, Kind, Loaded, Place, Report, Severity, json, plan};
 use crate::model::{Placement, Status, check_placement};
 
-pub(super) fn parse(name: &str, text: &str) -> Result<Loaded<Placement>, Report> {
+/// Reads the text of a placement file; `name` stands for the file in messages.
+pub(crate) fn parse_placement(name: &str, text: &str) -> Result<Loaded<Placement>, Report> {
     let placement = parse_unchecked(name, text)?;
     let mut report = Report::default();
     for mistake in check_placement(&placement).err().iter().flat_map(|wrong| wrong.mistakes()) {

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::disk::read_text;
+use super::disk::{read_text, too_large};
 use super::folders::list_files;
 use super::reader::Document;
 use super::roster::{Named, Roster};
 use super::{Diagnostic, Kind, Loaded, MAX_JSON_BYTES, MAX_TOML_BYTES, Place, Report};
-use super::{cluster, placement, plan, state};
+use super::{cluster, json, placement, plan, state};
 use crate::model::{Cluster, Offer, Placement, State, Topology};
 use crate::scheduler::Plan;
 
@@ -46,7 +46,9 @@ pub(crate) fn survey(paths: &[PathBuf]) -> (Vec<Surveyed>, Report) {
     let read_topology = |(path, first): (&PathBuf, &Result<First, Report>)| {
         let Ok(First::Topology(text)) = first else { return None };
         let name = path.to_string_lossy();
-        Some(Document::parse(&name, text).and_then(|file| Named::read(&file, offer.as_ref())))
+        Some(
+            Document::parse_either(&name, text).and_then(|file| Named::read(&file, offer.as_ref())),
+        )
     };
     let topologies: Vec<_> = files.par_iter().zip(&firsts).map(read_topology).collect();
 
@@ -77,18 +79,23 @@ enum First {
 
 fn first_pass(path: &Path) -> Result<First, Report> {
     let name = path.to_string_lossy();
-    let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let is_json = json::has_extension(path);
     let text = read_text(path, if is_json { MAX_JSON_BYTES } else { MAX_TOML_BYTES })?;
-    if is_json || text.trim_start().starts_with('{') {
+    let is_printed = || !matches!(Kind::of_json(&text), Some(Kind::Topology | Kind::Cluster));
+    if (is_json || json::opens_object(&text)) && is_printed() {
         if plan::is_plan(&text) {
             let result =
                 plan::parse(&name, &text).map(|loaded| loaded.map(Box::new).map(Content::Plan));
             return Ok(First::Read(Kind::Plan, result));
         }
-        let result = placement::parse(&name, &text).map(|loaded| loaded.map(Content::Placement));
+        let result =
+            placement::parse_placement(&name, &text).map(|loaded| loaded.map(Content::Placement));
         return Ok(First::Read(Kind::Placement, result));
     }
-    let document = Document::parse(&name, &text)?;
+    if text.len() as u64 > MAX_TOML_BYTES {
+        return Err(too_large(&name, MAX_TOML_BYTES).into());
+    }
+    let document = Document::parse_either(&name, &text)?;
     match Kind::of(&document) {
         Some((Kind::Cluster, _)) => {
             let result =

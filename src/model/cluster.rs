@@ -4,7 +4,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::check::check_cluster;
-use super::{Cell, DEFAULT_NAME, Domain, Invalid, Node, Owner, Scheduling, TopologySpec};
+use super::{
+    Cell, DEFAULT_NAME, Domain, Invalid, Nightly, Node, Owner, Scheduling, ServicePolicy,
+    TopologySpec,
+};
 
 /// Where nodes of unknown rack are shown. It is not a real rack, so rack rules avoid it.
 pub const DEFAULT_RACK: &str = "default-rack";
@@ -42,6 +45,10 @@ pub struct ClusterSpec {
     pub owners: Vec<Owner>,
     /// The cells that differ from the default.
     pub cells: Vec<Cell>,
+    /// How the service treats its agents.
+    pub service: ServicePolicy,
+    /// The rebalance that the service starts by itself.
+    pub nightly: Option<Nightly>,
 }
 
 impl ClusterSpec {
@@ -121,6 +128,8 @@ pub struct Cluster {
     rack_of: Vec<RackId>,
     node_ids: FxHashMap<String, NodeId>,
     custom_resources: Vec<String>,
+    service: ServicePolicy,
+    nightly: Option<Nightly>,
 }
 
 impl Cluster {
@@ -175,8 +184,20 @@ impl Cluster {
         let custom: BTreeSet<&String> =
             nodes.iter().flat_map(|node| node.machine.capacity.custom.keys()).collect();
         let custom_resources = custom.into_iter().cloned().collect();
-        let ClusterSpec { name, scheduling, owners, .. } = spec;
-        Self { name, scheduling, owners, cells, racks, nodes, rack_of, node_ids, custom_resources }
+        let ClusterSpec { name, scheduling, owners, service, nightly, .. } = spec;
+        Self {
+            name,
+            scheduling,
+            owners,
+            cells,
+            racks,
+            nodes,
+            rack_of,
+            node_ids,
+            custom_resources,
+            service,
+            nightly,
+        }
     }
 
     /// A spec that gives this cluster again, to be edited.
@@ -195,6 +216,8 @@ impl Cluster {
             racks: racks.map(rack).collect(),
             owners: self.owners.clone(),
             cells: self.cells.clone(),
+            service: self.service.clone(),
+            nightly: self.nightly.clone(),
         }
     }
 
@@ -211,6 +234,16 @@ impl Cluster {
     /// Its policy.
     pub fn scheduling(&self) -> &Scheduling {
         &self.scheduling
+    }
+
+    /// How the service treats its agents.
+    pub fn service(&self) -> &ServicePolicy {
+        &self.service
+    }
+
+    /// The rebalance that the service starts by itself.
+    pub fn nightly(&self) -> Option<&Nightly> {
+        self.nightly.as_ref()
     }
 
     /// The owners that it lists.

@@ -1,5 +1,7 @@
 //! Upper bounds on input. Each is far above real use, and is checked before memory is spent.
 
+use std::time::Duration;
+
 /// The largest amount of any resource: 32 TiB in MB. A full cluster's total still fits an `i64`.
 pub const MAX_AMOUNT: u32 = 33_554_432;
 /// Nodes in a cluster.
@@ -34,3 +36,7 @@ pub const MAX_LOAD_FACTOR: u32 = 1_000;
 pub const MAX_MULTIPLIER: u32 = 1_000_000;
 /// The best nodes that `weighted` picks among.
 pub const MAX_SUBSET: u32 = 1_000;
+/// The network cost of a topology whose every tuple crosses racks.
+pub const MAX_NETWORK_COST: f64 = 4.0;
+/// Each duration of the service's policy: a week.
+pub const MAX_SERVICE_WAIT: Duration = Duration::from_hours(7 * 24);

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::time::Duration;
 
 use super::Amount;
 use super::limits::MAX_NAME_BYTES;
@@ -82,6 +83,10 @@ pub enum Part {
     Entry(usize),
     /// An entry in a placement, and a worker in it.
     Worker(usize, usize),
+    /// The service's policy.
+    Service,
+    /// The nightly rebalance.
+    Nightly,
 }
 
 impl Part {
@@ -112,6 +117,8 @@ impl fmt::Display for Location {
             Part::Cell(index) => write!(f, "cells[{index}]."),
             Part::Entry(index) => write!(f, "topologies[{index}]."),
             Part::Worker(entry, worker) => write!(f, "topologies[{entry}].workers[{worker}]."),
+            Part::Service => write!(f, "service."),
+            Part::Nightly => write!(f, "rebalance."),
         }?;
         f.write_str(self.key)
     }
@@ -163,6 +170,13 @@ pub enum Fault {
     CellOutsidePool { cell: String, pool: String, actual: String },
     #[error("the cluster has no {kind} `{name}`")]
     NotInCluster { kind: &'static str, name: String, near: Option<String> },
+    #[error("`{key}` is longer than a week")]
+    LongWait { key: &'static str },
+    #[error(
+        "with `lost_after` at {lost_after:?} and `heartbeat_every` at {heartbeat_every:?}, \
+         one late heartbeat would lose a node"
+    )]
+    LostTooSoon { lost_after: Duration, heartbeat_every: Duration },
 }
 
 fn shared_note(shared_mb: Amount) -> String {
@@ -183,6 +197,8 @@ impl Fault {
                 "set `default_class` under [scheduling], or name a class `default`".into()
             }
             Self::CellOutsidePool { .. } => "keep `cell` or `pool`, or make them agree".into(),
+            Self::LongWait { .. } => "shorten it; a number without a unit is seconds".into(),
+            Self::LostTooSoon { .. } => "make `lost_after` at least twice `heartbeat_every`".into(),
             Self::EmptyName => "give it a name".into(),
             Self::LongName { .. } => format!("shorten it to {MAX_NAME_BYTES} bytes or fewer"),
             Self::ControlCharacter { .. } => "remove that character".into(),

@@ -17,6 +17,7 @@ mod placement;
 mod policy;
 mod resources;
 mod rules;
+mod service;
 mod sharing;
 mod spelling;
 mod state;
@@ -37,6 +38,7 @@ pub use placement::{Placement, Status, TopologyPlacement, Worker};
 pub use policy::{ExecutorOrder, Owner, RackOrder, Scheduling, StrategyChoice, StrategyName};
 pub use resources::Resources;
 pub use rules::{Domain, NodeFilter, Rules, Spread};
+pub use service::{Goal, Nightly, ServicePolicy, Timetable};
 pub(crate) use sharing::{CPU, DEFAULT_NAME, MEMORY};
 pub use sharing::{
     Cell, FairOrder, Fairness, Limits, Preemption, PriorityClass, QueuePolicy, Rate, Tier,

@@ -1,9 +1,10 @@
-//! Walks a TOML document, noting each problem with its span and carrying on.
+//! Walks a TOML or JSON document, noting each problem with its span and carrying on.
 //!
 //! A file kind is a function over a [`Table`]. Whatever keys it does not ask for are reported as
 //! unknown, so adding a key takes one line. It registers each table that becomes a part of the
 //! model's spec, and the model's mistakes are then traced back to their lines.
 
+mod json;
 mod number;
 mod origin;
 mod table;
@@ -23,6 +24,7 @@ pub(super) use table::Table;
 pub(crate) use time::parse_time;
 pub(super) use value::Value;
 
+use super::json::opens_object;
 use super::{Diagnostic, Loaded, Place, Report, Severity};
 use crate::model::{Fault, Part, Speller};
 
@@ -76,6 +78,7 @@ struct Notes<'d> {
 pub(super) struct Reader<'d> {
     notes: RefCell<Notes<'d>>,
     speller: Speller,
+    is_json: bool,
 }
 
 impl Reader<'_> {
@@ -88,9 +91,10 @@ impl Reader<'_> {
     }
 }
 
-/// A file that is well-formed TOML.
+/// A file that is well-formed TOML or JSON.
 pub(super) struct Document<'t> {
     pub name: &'t str,
+    pub is_json: bool,
     text: &'t str,
     root: DeTable<'t>,
 }
@@ -100,12 +104,25 @@ impl<'t> Document<'t> {
         let text = text.trim_start_matches('\u{feff}');
         refuse_junk(name, text)?;
         let root = DeTable::parse(text).map_err(|first| syntax_errors(name, text, first))?;
-        let root = root.into_inner();
-        if root.is_empty() {
+        Self { name, is_json: false, text, root: root.into_inner() }.unless_empty()
+    }
+
+    pub(super) fn parse_json(name: &'t str, text: &'t str) -> Result<Self, Report> {
+        let text = text.trim_start_matches('\u{feff}');
+        Self { name, is_json: true, text, root: json::parse(name, text)? }.unless_empty()
+    }
+
+    /// JSON if the text opens with a brace, as no TOML does.
+    pub(super) fn parse_either(name: &'t str, text: &'t str) -> Result<Self, Report> {
+        if opens_object(text) { Self::parse_json(name, text) } else { Self::parse(name, text) }
+    }
+
+    fn unless_empty(self) -> Result<Self, Report> {
+        if self.root.is_empty() {
             let fix = "restore its content, or remove it; `rackwise init` writes examples";
-            return Err(Diagnostic::error(Place::file(name), "the file is empty", fix).into());
+            return Err(Diagnostic::error(Place::file(self.name), "the file is empty", fix).into());
         }
-        Ok(Self { name, text, root })
+        Ok(self)
     }
 
     pub(super) fn has(&self, key: &str) -> bool {
@@ -123,7 +140,7 @@ impl<'t> Document<'t> {
         read: impl FnOnce(&mut Table<'_, '_>) -> S,
         check: impl FnOnce(S, &Reader<'_>) -> Option<T>,
     ) -> Result<Loaded<T>, Report> {
-        let reader = Reader::default();
+        let reader = Reader { is_json: self.is_json, ..Reader::default() };
         let spec = Table::read(&reader, Origin::top_level(&self.root), |table| {
             table.becomes(Part::Whole);
             read(table)

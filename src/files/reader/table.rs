@@ -112,7 +112,12 @@ impl<'r, 'd> Table<'r, 'd> {
 
     fn fix_for_unknown(&mut self, key: &str) -> String {
         if self.reader.notes.borrow().top_level_keys.contains(&key) {
-            return format!("`{key}` is a top-level key: move it above the first [table] header");
+            let place = if self.reader.is_json {
+                "to the outermost object"
+            } else {
+                "above the first [table] header"
+            };
+            return format!("`{key}` is a top-level key: move it {place}");
         }
         match self.reader.speller.near(key, self.asked.iter().copied()) {
             Some(near) => {
@@ -126,7 +131,11 @@ impl<'r, 'd> Table<'r, 'd> {
 
     fn report_missing_keys(&self) {
         for (key, example) in &self.missing {
-            let fix = format!("add a line such as `{key} = {example}`");
+            let fix = if self.reader.is_json {
+                format!("add it, as in `\"{key}\": {example}`")
+            } else {
+                format!("add a line such as `{key} = {example}`")
+            };
             self.complain(Severity::Error, Complaint::new(format!("`{key}` is missing"), fix));
         }
     }

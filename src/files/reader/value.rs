@@ -249,6 +249,9 @@ impl<'r, 'd> Value<'r, 'd> {
     fn origin(&self) -> Option<Origin<'d>> {
         match self.content.get_ref() {
             DeValue::Table(entries) => Some(Origin { span: self.content.span(), entries }),
+            _ if self.reader.is_json => {
+                self.expected("a table", "write it as {\"key\": value, ...}")
+            }
             _ => self.expected("a table", "write it as { key = value, ... }"),
         }
     }

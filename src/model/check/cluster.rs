@@ -27,6 +27,8 @@ pub(in crate::model) fn check_cluster(spec: &ClusterSpec) -> Result<(), Invalid>
     found.health(&spec.scheduling.health);
     found.load(&spec.scheduling.load);
     found.weighers(&spec.scheduling.weighers);
+    found.service(&spec.service);
+    spec.nightly.iter().for_each(|nightly| found.nightly(nightly));
 
     let mut nodes = Vec::new();
     for (index, rack) in spec.racks.iter().enumerate() {

@@ -5,6 +5,7 @@ mod health;
 mod load;
 mod offer;
 mod placement;
+mod service;
 mod sharing;
 mod topology;
 

@@ -15,24 +15,11 @@ use super::round::Round;
 use super::run::run_with_plan;
 use super::tenancy::Tenancy;
 use super::{Options, Outcome, Reason, ScheduleError, Snapshot};
-use crate::model::{NodeState, keywords};
+pub use crate::model::Goal;
+use crate::model::NodeState;
 use budget::Budget;
 pub use make_room::{MakeRoom, WorkerMove};
 use mover::Mover;
-
-keywords! {
-    /// What a rebalance is for.
-    #[derive(Default)]
-    pub enum Goal {
-        /// Lower the network cost.
-        #[default]
-        Traffic = "traffic",
-        /// Cool the nodes that are measured to be hot, and even out the utilisation of the rest.
-        Balance = "balance",
-        /// Use fewer nodes, workers and racks.
-        Pack = "pack",
-    }
-}
 
 /// What a rebalance may do.
 #[derive(Clone, Debug)]

@@ -1,9 +1,11 @@
 //! Reading files: what they mean, how they may be written, and what is said about their mistakes.
 
 mod folders;
+mod json;
 mod meaning;
 mod mistakes;
 mod policy;
+mod service;
 mod spelling;
 mod state;
 mod writing;
