@@ -31,6 +31,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(all(feature = "cli", unix))]
+mod agent;
 #[cfg(feature = "cli")]
 mod api;
 #[cfg(feature = "cli")]

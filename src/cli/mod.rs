@@ -1,5 +1,7 @@
 //! The command line: arguments in, tables or JSON out. Each command has a file of its own.
 
+#[cfg(unix)]
+mod agent;
 mod apply;
 mod arguments;
 mod backup;
@@ -75,6 +77,9 @@ enum Command {
     Backup(backup::BackupArguments),
     /// Load a backup into a data folder or a database that no server is using
     Restore(backup::RestoreArguments),
+    /// Run the workers that the service assigns to this node
+    #[cfg(unix)]
+    Agent(agent::Arguments),
 }
 
 /// Runs the command that the process was started with.
@@ -94,6 +99,8 @@ pub fn main() -> ExitCode {
         Command::Init(arguments) => init::run(&arguments),
         Command::Backup(arguments) => backup::back_up(&arguments),
         Command::Restore(arguments) => backup::restore(&arguments),
+        #[cfg(unix)]
+        Command::Agent(arguments) => agent::run(&arguments),
     })
 }
 

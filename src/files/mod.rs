@@ -9,6 +9,8 @@
 //! assert_eq!(report.diagnostics()[0].fix, "did you mean `parallelism`?");
 //! ```
 
+#[cfg(all(feature = "cli", unix))]
+pub(crate) mod agent;
 mod cluster;
 mod disk;
 mod folders;
@@ -42,7 +44,7 @@ pub(crate) use kind::Kind;
 pub(crate) use placement::parse_placement;
 use reader::Document;
 #[cfg(feature = "cli")]
-pub(crate) use reader::parse_time;
+pub(crate) use reader::{parse_duration, parse_time};
 #[cfg(feature = "cli")]
 pub(crate) use report::printable;
 pub use report::{Diagnostic, Excerpt, Loaded, Place, Report, Severity};

@@ -27,6 +27,17 @@ pub(in crate::cli) struct ConnectionArguments {
 }
 
 impl ConnectionArguments {
+    /// Takes what was not typed from an agent's file.
+    #[cfg(unix)]
+    pub fn or_from(&self, file: &crate::files::agent::AgentFile) -> Self {
+        let typed = Some(self.server.clone()).filter(|servers| !servers.is_empty());
+        Self {
+            server: typed.or_else(|| file.servers.clone()).unwrap_or_default(),
+            token_file: self.token_file.clone().or_else(|| file.token_file.clone()),
+            ca: self.ca.clone().or_else(|| file.ca.clone()),
+        }
+    }
+
     pub fn client(&self) -> anyhow::Result<Client> {
         let servers = match self.server.is_empty() {
             true => variable("RACKWISE_SERVER").unwrap_or_else(|| DEFAULT_SERVER.to_owned()),

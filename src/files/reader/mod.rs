@@ -21,7 +21,7 @@ use toml::de::DeTable;
 use origin::Origin;
 pub(super) use table::Table;
 #[cfg(feature = "cli")]
-pub(crate) use time::parse_time;
+pub(crate) use time::{parse_duration, parse_time};
 pub(super) use value::Value;
 
 use super::json::opens_object;
@@ -34,7 +34,8 @@ const MAX_RECOVERED_BYTES: usize = 1 << 20;
 type Span = Range<usize>;
 
 /// What is wrong with some text, and what to change.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{message}; {fix}")]
 pub(crate) struct Complaint {
     message: String,
     pub fix: String,

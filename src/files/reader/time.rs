@@ -24,7 +24,7 @@ pub(crate) fn parse_time(text: &str) -> Result<Time, Complaint> {
 }
 
 /// Such as `10m` or `1h 30m`, or a number of seconds. A day is 24 hours.
-pub(super) fn parse_duration(text: &str) -> Result<Duration, Complaint> {
+pub(crate) fn parse_duration(text: &str) -> Result<Duration, Complaint> {
     let text = text.trim();
     let with_units = || {
         let span: Span = text.parse().ok()?;

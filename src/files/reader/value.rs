@@ -71,6 +71,13 @@ impl<'r, 'd> Value<'r, 'd> {
         }
     }
 
+    /// The same, with the spaces around it.
+    #[cfg(all(feature = "cli", unix))]
+    pub fn verbatim(&self) -> Option<String> {
+        let quoted = self.content.get_ref().as_str().map(Cow::from);
+        quoted.or_else(|| self.text()).map(Cow::into_owned)
+    }
+
     pub fn name(&self) -> Option<String> {
         let name = self.text()?;
         self.unless(name_fault(&name))?;
@@ -218,6 +225,11 @@ impl<'r, 'd> Value<'r, 'd> {
         };
         let list = self.clone();
         items.iter().map(move |content| Self { content, ..list.clone() })
+    }
+
+    #[cfg(all(feature = "cli", unix))]
+    pub fn is_list(&self) -> bool {
+        self.content.get_ref().is_array()
     }
 
     pub fn is_table(&self) -> bool {
