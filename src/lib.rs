@@ -41,6 +41,8 @@ pub mod cli;
 #[cfg(feature = "cli")]
 mod client;
 pub mod files;
+#[cfg(feature = "cli")]
+mod front;
 pub mod model;
 pub mod placement;
 pub mod scheduler;

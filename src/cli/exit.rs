@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use super::output;
 use crate::files::{Report, printable};
+use crate::front::FrontError;
 
 pub(super) const HELP: &str = "Exit status: 0 done; 3 done, but some topology is not wholly \
     placed or a drain is unfinished; 2 bad usage or input; 1 anything else.";
@@ -31,7 +32,8 @@ pub(super) fn code(result: anyhow::Result<Outcome>) -> ExitCode {
         Ok(outcome) => return ExitCode::from(outcome as u8),
         Err(error) => error,
     };
-    match error.downcast_ref::<Report>() {
+    let front = error.downcast_ref::<FrontError>();
+    match error.downcast_ref::<Report>().or(front.and_then(FrontError::report)) {
         Some(report) => output::show_report(report),
         None => {
             let lines: Vec<_> =
@@ -39,7 +41,7 @@ pub(super) fn code(result: anyhow::Result<Outcome>) -> ExitCode {
             output::note(format_args!("error: {}", lines.join("\n")));
         }
     }
-    if error.is::<Report>() || error.is::<Usage>() {
+    if error.is::<Report>() || error.is::<Usage>() || front.is_some_and(FrontError::is_bad_input) {
         ExitCode::from(Outcome::BadInput as u8)
     } else {
         ExitCode::FAILURE

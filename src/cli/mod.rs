@@ -11,6 +11,7 @@ mod delivery;
 mod exit;
 mod explain;
 mod init;
+mod listening;
 mod location;
 mod output;
 mod past;
@@ -21,6 +22,7 @@ mod round;
 mod schedule;
 mod score;
 mod shares;
+mod token;
 mod validate;
 mod view;
 mod what_if;
@@ -73,6 +75,8 @@ enum Command {
     Validate(validate::Arguments),
     /// Write a commented cluster file and topologies to start from; never overwrites
     Init(init::Arguments),
+    /// Make, list and revoke the tokens that callers of the service need
+    Token(token::Arguments),
     /// Copy the service's state and history to a file, even while it runs
     Backup(backup::BackupArguments),
     /// Load a backup into a data folder or a database that no server is using
@@ -97,6 +101,7 @@ pub fn main() -> ExitCode {
         Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),
+        Command::Token(arguments) => token::run(&arguments),
         Command::Backup(arguments) => backup::back_up(&arguments),
         Command::Restore(arguments) => backup::restore(&arguments),
         #[cfg(unix)]

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8};
 
@@ -58,17 +58,44 @@ pub(super) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
 /// A symbolic link is followed, and an existing file keeps its permissions. A device or a pipe
 /// cannot be replaced, and is written to directly.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace(path, bytes, |file, existing| {
+        existing.map_or(Ok(()), |existing| file.set_permissions(existing.permissions()))
+    })
+}
+
+/// The same for a file that only its owner may read, and its group if that was so before. It keeps
+/// its owner, so that an edit by root does not lock a service out.
+#[cfg(feature = "cli")]
+pub(super) fn write_privately(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+    replace(path, bytes, |file, existing| {
+        if let Some(existing) = existing {
+            fchown(file, Some(existing.uid()), Some(existing.gid()))?;
+        }
+        let mode = existing.map(MetadataExt::mode).filter(|mode| mode & 0o007 == 0);
+        file.set_permissions(PermissionsExt::from_mode(mode.unwrap_or(0o600)))
+    })
+}
+
+/// An absolute path with its links followed, to a file that need not exist.
+pub(super) fn resolved(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|_| std::path::absolute(path))
+}
+
+fn replace(
+    path: &Path,
+    bytes: &[u8],
+    set_access: impl FnOnce(&File, Option<&fs::Metadata>) -> io::Result<()>,
+) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
         return fs::write(path, bytes);
     }
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let path = resolved(path)?;
     let folder = path.parent().unwrap_or(&path);
     // `File::create_new` honours the umask, where tempfile's own files are always private.
     let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    if let Some(metadata) = existing {
-        file.as_file().set_permissions(metadata.permissions())?;
-    }
+    set_access(file.as_file(), existing.as_ref())?;
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
     file.persist(&path)?;

@@ -32,6 +32,8 @@ mod state;
 mod strategy;
 #[cfg(feature = "cli")]
 pub(crate) mod survey;
+#[cfg(feature = "cli")]
+pub(crate) mod tokens;
 mod topology;
 
 use std::path::{Path, PathBuf};
@@ -44,7 +46,7 @@ pub(crate) use kind::Kind;
 pub(crate) use placement::parse_placement;
 use reader::Document;
 #[cfg(feature = "cli")]
-pub(crate) use reader::{parse_duration, parse_time};
+pub(crate) use reader::{parse_duration, parse_megabytes, parse_time};
 #[cfg(feature = "cli")]
 pub(crate) use report::printable;
 pub use report::{Diagnostic, Excerpt, Loaded, Place, Report, Severity};

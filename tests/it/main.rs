@@ -23,3 +23,4 @@ mod score;
 mod sharing;
 mod strategies;
 mod support;
+mod tokens;

@@ -20,9 +20,12 @@ use toml::de::DeTable;
 
 use origin::Origin;
 pub(super) use table::Table;
-#[cfg(feature = "cli")]
-pub(crate) use time::{parse_duration, parse_time};
 pub(super) use value::Value;
+#[cfg(feature = "cli")]
+pub(crate) use {
+    number::parse_megabytes,
+    time::{parse_duration, parse_time},
+};
 
 use super::json::opens_object;
 use super::{Diagnostic, Loaded, Place, Report, Severity};

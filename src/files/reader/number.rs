@@ -33,7 +33,7 @@ pub(super) fn parse_ratio(text: &str) -> Result<f64, Complaint> {
     }
 }
 
-pub(super) fn parse_megabytes(text: &str) -> Result<f64, Complaint> {
+pub(crate) fn parse_megabytes(text: &str) -> Result<f64, Complaint> {
     let text = text.trim();
     let digits = text.trim_end_matches(char::is_alphabetic);
     let unit = text[digits.len()..].to_ascii_lowercase();
