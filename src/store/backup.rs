@@ -34,6 +34,11 @@ pub(crate) struct NumberedEvent {
     event: NewEvent,
 }
 
+#[derive(Deserialize)]
+struct Stamp {
+    schema: u64,
+}
+
 impl Backup {
     /// Reads a store as it is at one moment. It takes no lock, so a server may be running.
     pub(crate) async fn take(location: &Location) -> Result<Self, StoreError> {
@@ -143,11 +148,13 @@ impl Backup {
         if bytes[data_end..] != *trailer(&bytes[..data_end]).as_bytes() {
             return Err(DAMAGED);
         }
-        match serde_json::from_slice::<Self>(&bytes[data_start..data_end]) {
-            Ok(backup) if backup.schema > schema::VERSION => Err(NEWER),
-            Ok(backup) => Ok(backup),
-            Err(_) => Err(DAMAGED),
+        // The schema is read alone first, because a newer one may have another shape.
+        let data = &bytes[data_start..data_end];
+        let Stamp { schema } = serde_json::from_slice(data).map_err(|_| DAMAGED)?;
+        if schema > schema::VERSION {
+            return Err(NEWER);
         }
+        serde_json::from_slice(data).map_err(|_| DAMAGED)
     }
 }
 

@@ -8,6 +8,8 @@ mod location;
 mod read;
 mod schema;
 mod session;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::sync::Arc;

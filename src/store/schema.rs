@@ -3,6 +3,7 @@
 use super::session::{Access, Database, Dialect, Parameter, Session};
 use super::{Location, StoreError};
 
+#[derive(Clone)]
 pub(super) struct Migration {
     /// For both databases. On SQLite, `BYTEA` becomes `BLOB`.
     pub common: &'static str,

@@ -7,7 +7,7 @@ use super::session::{Parameter, Session};
 use super::{Batch, Change, Committed, NewEvent, StoreError, Term};
 
 /// PostgreSQL cannot index much more, and what one database takes must restore into the other.
-pub(super) const NAME_LIMIT_BYTES: usize = 2000;
+const NAME_LIMIT_BYTES: usize = 2000;
 const ROWS_PER_STATEMENT: usize = 128;
 const BYTES_PER_STATEMENT: usize = 4 << 20;
 

@@ -1,6 +1,7 @@
 //! Tests of the command and of the public library, in one binary so that they link once.
 #![cfg(feature = "cli")]
 
+mod backup;
 #[path = "../../benches/placement/cases/mod.rs"]
 mod cases;
 mod changes;
@@ -13,6 +14,7 @@ mod load;
 mod placing;
 mod plans;
 mod policy;
+mod postgres;
 mod quality;
 mod questions;
 mod queue;
