@@ -11,6 +11,11 @@ use super::{Outcome, output};
 use crate::files::read_plan;
 use crate::scheduler::{ApplyError, Plan};
 
+pub(super) const USAGE: &str = "rackwise apply [OPTIONS] <ID>
+       rackwise apply [OPTIONS] --cluster <FILE> --from <PLACEMENT> --plan <FILE> <PATH>...";
+pub(super) const PATHS_HELP: &str =
+    "The number of a plan on the service; with --cluster, topology files and folders of them";
+
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]

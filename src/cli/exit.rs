@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
-use super::output;
-use crate::files::{Report, printable};
+use super::{output, remote};
+use crate::files::Report;
 use crate::front::FrontError;
 
 pub(super) const HELP: &str = "Exit status: 0 done; 3 done, but some topology is not wholly \
@@ -35,14 +35,12 @@ pub(super) fn code(result: anyhow::Result<Outcome>) -> ExitCode {
     let front = error.downcast_ref::<FrontError>();
     match error.downcast_ref::<Report>().or(front.and_then(FrontError::report)) {
         Some(report) => output::show_report(report),
-        None => {
-            let lines: Vec<_> =
-                format!("{error:#}").lines().map(|line| printable(line, usize::MAX)).collect();
-            output::note(format_args!("error: {}", lines.join("\n")));
-        }
+        None => output::note_text(format_args!("error: {error:#}")),
     }
     if error.is::<Report>() || error.is::<Usage>() || front.is_some_and(FrontError::is_bad_input) {
         ExitCode::from(Outcome::BadInput as u8)
+    } else if let Some(error) = error.downcast_ref() {
+        ExitCode::from(remote::outcome_of(error) as u8)
     } else {
         ExitCode::FAILURE
     }

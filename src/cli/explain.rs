@@ -3,10 +3,15 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use anyhow::Context;
+use serde::Deserialize;
+use serde_json::Value;
+
 use super::Outcome;
 use super::arguments::Format;
 use super::output::{self, counted};
 use super::question::{Question, blame, some_of, write_section};
+use super::remote::{Service, topology_path};
 use super::view::{evicted_for, percent, write_list};
 use crate::files::printable;
 use crate::model::{Amount, Status};
@@ -17,6 +22,9 @@ use crate::scheduler::questions::{
 
 /// A saving below this does not show in three decimals.
 const LEAST_SAVING: f64 = 0.0005;
+
+pub(super) const USAGE: &str = "rackwise explain [OPTIONS] <TOPOLOGY>
+       rackwise explain [OPTIONS] --cluster <FILE> <TOPOLOGY> <PATH>...";
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -30,14 +38,43 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let answer = arguments.question.situation()?.explain(&arguments.topology).map_err(blame)?;
     match arguments.question.format {
         Format::Json => output::print_json(&answer)?,
-        Format::Table => output::print(|out| write_table(out, &answer))?,
+        Format::Table => output::print(|out| write_table(out, &answer, why(&answer)))?,
     }
-    Ok(if answer.status == Status::Placed { Outcome::Done } else { Outcome::Incomplete })
+    Ok(outcome(&answer))
 }
 
-fn write_table(out: &mut dyn Write, answer: &Explanation) -> io::Result<()> {
+#[derive(clap::Args)]
+pub(super) struct OnService {
+    topology: String,
+    #[command(flatten)]
+    service: Service,
+}
+
+pub(super) fn ask(OnService { topology, service }: &OnService) -> anyhow::Result<Outcome> {
+    let path = format!("{}/explanation", topology_path(topology));
+    let served: Value = service.client_for_search()?.get(&path)?;
+    let answer = Explanation::deserialize(&served)
+        .context("cannot read the explanation; check that the service has this version")?;
+    // A hold is not read back, but the reason words it, together with any eviction.
+    let is_held = !served["hold"].is_null();
+    service.show(&served, |out| match is_held {
+        true => write_table(out, &answer, answer.reason.iter().cloned()),
+        false => write_table(out, &answer, why(&answer)),
+    })?;
+    Ok(outcome(&answer))
+}
+
+fn outcome(answer: &Explanation) -> Outcome {
+    if answer.status == Status::Placed { Outcome::Done } else { Outcome::Incomplete }
+}
+
+fn write_table(
+    out: &mut dyn Write,
+    answer: &Explanation,
+    why: impl Iterator<Item = String>,
+) -> io::Result<()> {
     writeln!(out, "{}", printable(&headline(answer), usize::MAX))?;
-    write_section(out, "Why", why(answer))?;
+    write_section(out, "Why", why)?;
     if answer.status != Status::Placed && answer.remedies.is_empty() {
         write_section(out, "What would place it", ["no single change that was tried"])?;
     }

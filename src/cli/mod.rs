@@ -35,6 +35,7 @@ use clap::{ArgAction, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 use exit::Outcome;
+use remote::Form;
 
 /// Places stream topologies on racks of machines.
 #[derive(Parser)]
@@ -53,22 +54,24 @@ enum Command {
     #[command(after_help = exit::HELP)]
     Schedule(schedule::Arguments),
     /// Move running workers toward a goal, or off nodes and racks, within a budget of restarts
-    #[command(after_help = exit::HELP)]
-    Rebalance(rebalance::Arguments),
-    /// Check a saved plan against the present state, and give the placement that it leads to
-    #[command(after_help = exit::HELP)]
-    Apply(apply::Arguments),
+    #[command(after_help = exit::HELP, override_usage = rebalance::USAGE)]
+    Rebalance(Form<rebalance::Arguments, remote::Rebalance>),
+    /// Carry out a plan on the service; or check a saved plan, and give the placement it leads to
+    #[command(after_help = exit::HELP, override_usage = apply::USAGE)]
+    #[command(mut_arg("paths", |paths| paths.help(apply::PATHS_HELP)))]
+    Apply(Form<apply::Arguments, remote::Apply>),
     /// Check any placement, show its network cost and utilisation, and compare it with another
     #[command(after_help = score::EXIT_HELP)]
     Score(score::Arguments),
     /// Say why a topology is where it is, or why it waits and what would place it
-    #[command(after_help = exit::HELP)]
-    Explain(explain::Arguments),
+    #[command(after_help = exit::HELP, override_usage = explain::USAGE)]
+    Explain(Form<explain::Arguments, explain::OnService>),
     /// Preview lost or added nodes or an edited cluster file, and find how much room is left
     #[command(after_help = exit::HELP)]
     WhatIf(what_if::Arguments),
     /// Show each owner's guarantee, fair share, use and demand, and what the next round would do
-    Shares(shares::Arguments),
+    #[command(override_usage = shares::USAGE)]
+    Shares(Form<shares::Arguments, remote::Service>),
     /// Rank the racks and nodes, and show what each has available
     Cluster(cluster::Arguments),
     /// Check cluster, topology, state, placement and plan files, and report every mistake
@@ -77,6 +80,8 @@ enum Command {
     Init(init::Arguments),
     /// Make, list and revoke the tokens that callers of the service need
     Token(token::Arguments),
+    #[command(flatten)]
+    Remote(remote::Command),
     /// Copy the service's state and history to a file, even while it runs
     Backup(backup::BackupArguments),
     /// Load a backup into a data folder or a database that no server is using
@@ -92,16 +97,21 @@ pub fn main() -> ExitCode {
     start_logging(cli.verbose);
     exit::code(match cli.command {
         Command::Schedule(arguments) => schedule::run(&arguments),
-        Command::Rebalance(arguments) => rebalance::run(&arguments),
-        Command::Apply(arguments) => apply::run(&arguments),
+        Command::Rebalance(Form::Files(arguments)) => rebalance::run(&arguments),
+        Command::Rebalance(Form::Service(arguments)) => remote::rebalance(&arguments),
+        Command::Apply(Form::Files(arguments)) => apply::run(&arguments),
+        Command::Apply(Form::Service(arguments)) => remote::apply(&arguments),
         Command::Score(arguments) => score::run(&arguments),
-        Command::Explain(arguments) => explain::run(&arguments),
+        Command::Explain(Form::Files(arguments)) => explain::run(&arguments),
+        Command::Explain(Form::Service(arguments)) => explain::ask(&arguments),
         Command::WhatIf(arguments) => what_if::run(&arguments),
-        Command::Shares(arguments) => shares::run(&arguments),
+        Command::Shares(Form::Files(arguments)) => shares::run(&arguments),
+        Command::Shares(Form::Service(arguments)) => shares::ask(&arguments),
         Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),
         Command::Token(arguments) => token::run(&arguments),
+        Command::Remote(command) => remote::run(&command),
         Command::Backup(arguments) => backup::back_up(&arguments),
         Command::Restore(arguments) => backup::restore(&arguments),
         #[cfg(unix)]

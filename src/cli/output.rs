@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use anyhow::Context;
 use serde::Serialize;
 
-use crate::files::{Loaded, Report};
+use crate::files::{Loaded, Report, printable};
 
 /// Writes a result through a buffer. A reader that stops early, such as `head`, is no error.
 pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
@@ -28,6 +28,11 @@ pub(super) fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
 /// Writes a line to standard error. If that is closed there is nobody left to tell.
 pub(super) fn note(line: impl Display) {
     _ = writeln!(io::stderr().lock(), "{line}");
+}
+
+/// The same for text of any origin, which may have several lines.
+pub(super) fn note_text(text: impl Display) {
+    text.to_string().lines().for_each(|line| note(printable(line, usize::MAX)));
 }
 
 pub(super) fn show_report(report: &Report) {

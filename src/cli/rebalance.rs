@@ -8,6 +8,9 @@ use super::round::Round;
 use super::workload::Workload;
 use crate::scheduler::{Goal, Rebalance, rebalance};
 
+pub(super) const USAGE: &str = "rackwise rebalance [OPTIONS]
+       rackwise rebalance [OPTIONS] --cluster <FILE> --from <PLACEMENT> <PATH>...";
+
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]

@@ -2,16 +2,20 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Outcome;
 use super::arguments::Format;
 use super::columns::columns;
 use super::output;
 use super::question::{Question, write_section};
+use super::remote::Service;
 use super::view::{percent, write_round};
 use crate::scheduler::questions::present_shares;
 use crate::scheduler::{OwnerReport, RoundReport, reschedule};
+
+pub(super) const USAGE: &str = "rackwise shares [OPTIONS]
+       rackwise shares [OPTIONS] --cluster <FILE> <PATH>...";
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -19,11 +23,11 @@ pub(super) struct Arguments {
     question: Question,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct Answer {
     owners: Vec<OwnerReport>,
     /// Only with `--from`.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     next_round: Option<RoundReport>,
 }
 
@@ -43,7 +47,13 @@ pub(super) fn run(Arguments { question }: &Arguments) -> anyhow::Result<Outcome>
     Ok(Outcome::Done)
 }
 
-fn write_table(out: &mut dyn Write, answer: &Answer) -> io::Result<()> {
+pub(super) fn ask(service: &Service) -> anyhow::Result<Outcome> {
+    let answer: Answer = service.client_for_search()?.get("/v1/shares")?;
+    service.show(&answer, |out| write_owners(out, &answer.owners))?;
+    Ok(Outcome::Done)
+}
+
+fn write_owners(out: &mut dyn Write, owners: &[OwnerReport]) -> io::Result<()> {
     let header = [
         "Pool",
         "Owner",
@@ -55,7 +65,11 @@ fn write_table(out: &mut dyn Write, answer: &Answer) -> io::Result<()> {
         "Running",
         "Waiting",
     ];
-    writeln!(out, "{}", columns(&header, 2, answer.owners.iter().map(row)))?;
+    writeln!(out, "{}", columns(&header, 2, owners.iter().map(row)))
+}
+
+fn write_table(out: &mut dyn Write, answer: &Answer) -> io::Result<()> {
+    write_owners(out, &answer.owners)?;
     let Some(next) = &answer.next_round else {
         return writeln!(out, "\nThis is after `schedule`; give --from for what runs now.");
     };

@@ -92,8 +92,13 @@ impl Client {
         self.call(&Request::new(Method::POST, path).with_body("application/json", &body))
     }
 
-    pub fn put_toml<T: DeserializeOwned>(&self, path: &str, text: &str) -> Result<T, ClientError> {
-        self.call(&Request::new(Method::PUT, path).with_body("application/toml", text.as_bytes()))
+    pub fn put<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        content_type: &'static str,
+        text: &str,
+    ) -> Result<T, ClientError> {
+        self.call(&Request::new(Method::PUT, path).with_body(content_type, text.as_bytes()))
     }
 
     /// Sends a request that has no body.

@@ -3,7 +3,6 @@
 use std::fs;
 use std::net::IpAddr;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use ureq::http::header::{AUTHORIZATION, CONTENT_TYPE, EXPECT, RETRY_AFTER};
@@ -38,10 +37,7 @@ impl Server {
             let system = rustls_native_certs::load_native_certs().certs;
             roots.extend(system.iter().map(|der| Certificate::from_der(der).to_owned()));
         }
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::new_with_certs(&roots))
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-            .build();
+        let tls = TlsConfig::builder().root_certs(RootCerts::new_with_certs(&roots)).build();
         Ok(uris.iter().map(|uri| Self::new(uri, tls.clone())).collect())
     }
 

@@ -149,15 +149,31 @@ fn gather_topologies(
     offer: Option<&Offer<'_>>,
     report: &mut Report,
 ) -> Vec<Topology> {
+    let gathered = gather_with_text(paths, except, offer, report, drop);
+    gathered.into_iter().map(|(topology, ())| topology).collect()
+}
+
+/// Each topology, with what `keep` makes of its text.
+fn gather_with_text<T: Send>(
+    paths: &[PathBuf],
+    except: Option<&Path>,
+    offer: Option<&Offer<'_>>,
+    report: &mut Report,
+    keep: fn(String) -> T,
+) -> Vec<(Topology, T)> {
     let read = |path: &PathBuf| {
         let (name, text) = (path.to_string_lossy(), read_text(path, MAX_TOML_BYTES)?);
         let parse =
             if json::has_extension(path) { Document::parse_json } else { Document::parse_either };
-        Named::read(&parse(&name, &text)?, offer)
+        let loaded = Named::read(&parse(&name, &text)?, offer)?;
+        Ok(loaded.map(|named| (named, keep(text))))
     };
     let files = folders::list_files(paths, &["toml"], except, report);
     let results: Vec<_> = files.par_iter().map(read).collect();
     let mut roster = Roster::default();
-    let enrol = |result| Some(roster.enrol(report.absorb(result)?, report));
+    let enrol = |result| {
+        let (named, kept) = report.absorb(result)?;
+        Some((roster.enrol(named, report), kept))
+    };
     results.into_iter().filter_map(enrol).collect()
 }

@@ -1,10 +1,32 @@
 //! Files whose text is sent to a service.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Report, read_text};
+use super::{Loaded, Report, gather_with_text, json, read_text};
 
 const MAX_TOKEN_BYTES: u64 = 1 << 20;
+
+/// A topology as the service takes it.
+pub(crate) struct Source {
+    pub name: String,
+    /// TOML or JSON.
+    pub text: String,
+}
+
+impl Source {
+    pub fn is_json(&self) -> bool {
+        json::opens_object(&self.text)
+    }
+}
+
+/// Reads and checks any mix of topology files and folders. Every topology that a command sends
+/// passes through here, so this is the place to convert a kind of file that the service lacks.
+pub(crate) fn read_sources(paths: &[PathBuf]) -> Result<Loaded<Vec<Source>>, Report> {
+    let mut report = Report::default();
+    let read = gather_with_text(paths, None, None, &mut report, |text| text).into_iter();
+    let sources = read.map(|(topology, text)| Source { name: topology.name().to_owned(), text });
+    report.conclude(Some(sources.collect()))
+}
 
 /// The text of a token file, without the space around it.
 pub(crate) fn read_token(path: &Path) -> Result<String, Report> {

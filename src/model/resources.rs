@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Amount;
 
 /// CPU, memory and custom resources: what a node offers, or what work takes of it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Resources {
     /// Points; 100 is one core.
@@ -13,7 +13,7 @@ pub struct Resources {
     /// Heap, off-heap and shared memory together.
     pub memory_mb: Amount,
     /// Anything else that can be counted, such as `gpu`. Absent means none.
-    #[serde(rename = "resources", skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(rename = "resources", default, skip_serializing_if = "BTreeMap::is_empty")]
     pub custom: BTreeMap<String, Amount>,
 }
 

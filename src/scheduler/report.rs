@@ -28,7 +28,7 @@ pub struct RoundReport {
 }
 
 /// One owner's standing in one pool after a round. Shares are fractions of the pool.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct OwnerReport {
     /// The owner's name.
@@ -72,7 +72,7 @@ keywords! {
 }
 
 /// An eviction.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Eviction {
     /// The topology that needed the room.

@@ -5,6 +5,7 @@ mod backup;
 #[path = "../../benches/placement/cases/mod.rs"]
 mod cases;
 mod changes;
+mod client;
 mod cluster_command;
 mod constraints;
 mod files;

@@ -11,18 +11,17 @@ const DEFAULT_SERVER: &str = "http://127.0.0.1:7700";
 
 // The environment is read by hand, so that clap counts only what was typed as a conflict.
 #[derive(clap::Args)]
-#[command(next_help_heading = "Connection")]
 pub(in crate::cli) struct ConnectionArguments {
     /// The service's URL; repeat it, or use commas, for standbys [env: RACKWISE_SERVER]
     /// [default: http://127.0.0.1:7700]
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", help_heading = "Connection")]
     #[allow(rustdoc::bare_urls, reason = "this is the text of --help")]
     server: Vec<String>,
     /// A file that holds the token [default: the token in RACKWISE_TOKEN]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Connection")]
     token_file: Option<PathBuf>,
     /// Certificates in PEM, to trust as well as the system's
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Connection")]
     ca: Option<PathBuf>,
 }
 
@@ -52,6 +51,15 @@ impl ConnectionArguments {
         };
         Ok(Client::new(connection).map_err(|error| Usage(error.to_string()))?)
     }
+
+    /// What was typed, for another command line. Each argument has a space before it.
+    pub fn as_typed(&self) -> String {
+        let servers = self.server.iter().map(|url| ("--server", url.into()));
+        let files = [("--token-file", &self.token_file), ("--ca", &self.ca)];
+        let files = files.map(|(flag, path)| Some((flag, path.as_ref()?.to_string_lossy())));
+        let all = servers.chain(files.into_iter().flatten());
+        all.map(|(flag, value)| format!(" {flag} {}", quoted(&value))).collect()
+    }
 }
 
 /// An empty one counts as unset.
@@ -70,4 +78,12 @@ fn token_in(path: &Path) -> Result<String, Usage> {
         }
     };
     Err(Usage(format!("--token-file `{}`: {why}", path.display())))
+}
+
+/// As one word of a shell's.
+fn quoted(text: &str) -> String {
+    match text.chars().all(|it| it.is_alphanumeric() || "-_./:,".contains(it)) {
+        true => text.to_owned(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
 }

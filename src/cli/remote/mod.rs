@@ -1,5 +1,115 @@
 //! The commands that talk to a running service.
 
+mod batch;
 mod connection;
+mod drain;
+mod events;
+mod form;
+mod nodes;
+mod placement;
+mod plan;
+mod rollout;
+mod service;
+mod status;
+mod submit;
+mod switches;
+mod topology;
+mod wait;
+
+use clap::Subcommand;
 
 pub(super) use connection::ConnectionArguments;
+pub(super) use form::Form;
+pub(super) use plan::{Apply, Rebalance, apply, rebalance};
+pub(super) use service::{Service, topology_path};
+
+use super::Outcome;
+use super::exit::HELP;
+use crate::api::ErrorCode;
+use crate::client::ClientError;
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Give topologies to the service, or update them; a mistake in any file submits none
+    #[command(after_help = HELP)]
+    Submit(submit::Arguments),
+    /// Show the service at a glance, or one topology and its workers
+    Status(status::Arguments),
+    /// Show where the service has placed every worker
+    Placement(placement::Arguments),
+    /// List the service's nodes, or show one and its workers
+    Nodes(nodes::Arguments),
+    /// Stop topologies, and remove them from the service
+    Kill(topology::Names),
+    /// Remove topologies that wait; one that runs is left alone
+    Cancel(topology::Names),
+    /// Change how many executors a topology's components have
+    #[command(after_help = HELP)]
+    Scale(topology::Scaling),
+    /// Keep rebalances from restarting these topologies' workers
+    Pin(topology::Names),
+    /// Let rebalances move these topologies again
+    Unpin(topology::Names),
+    /// Give nodes, hosts or racks no new work; what runs there stays
+    Cordon(drain::Marking),
+    /// Let cordoned or drained nodes, hosts or racks take work again
+    Uncordon(drain::Marking),
+    /// Move all work off nodes, hosts or racks, wave by wave
+    #[command(after_help = HELP)]
+    Drain(drain::Arguments),
+    /// Show what any mix of changes would do on the service; nothing happens until `apply`
+    #[command(after_help = HELP)]
+    Plan(plan::Arguments),
+    /// List, watch, pause, resume or cancel the changes that go wave by wave
+    #[command(subcommand)]
+    Rollout(rollout::Command),
+    /// Pause or resume the nightly rebalance
+    #[command(subcommand)]
+    Nightly(switches::Nightly),
+    /// Resume repair after the sudden loss of most nodes has paused it
+    #[command(subcommand)]
+    Repair(switches::Repair),
+    /// Show the history: who did what, and why
+    Events(events::Arguments),
+    /// Show what the latest scheduling rounds did
+    Rounds(events::Rounds),
+}
+
+pub(super) fn run(command: &Command) -> anyhow::Result<Outcome> {
+    match command {
+        Command::Submit(arguments) => submit::run(arguments),
+        Command::Status(arguments) => status::run(arguments),
+        Command::Placement(arguments) => placement::run(arguments),
+        Command::Nodes(arguments) => nodes::run(arguments),
+        Command::Kill(names) => topology::act(names, topology::KILL),
+        Command::Cancel(names) => topology::act(names, topology::CANCEL),
+        Command::Scale(arguments) => topology::scale(arguments),
+        Command::Pin(names) => topology::act(names, topology::PIN),
+        Command::Unpin(names) => topology::act(names, topology::UNPIN),
+        Command::Cordon(marking) => drain::mark(marking, "/v1/cordon", "Cordoned"),
+        Command::Uncordon(marking) => drain::mark(marking, "/v1/uncordon", "Uncordoned"),
+        Command::Drain(arguments) => drain::run(arguments),
+        Command::Plan(arguments) => plan::run(arguments),
+        Command::Rollout(command) => rollout::run(command),
+        Command::Nightly(command) => switches::nightly(command),
+        Command::Repair(command) => switches::repair(command),
+        Command::Events(arguments) => events::run(arguments),
+        Command::Rounds(arguments) => events::rounds(arguments),
+    }
+}
+
+/// The exit status of a request that failed.
+pub(super) fn outcome_of(error: &ClientError) -> Outcome {
+    match error.code() {
+        Some(ErrorCode::Invalid | ErrorCode::NotFound | ErrorCode::TooLarge) => Outcome::BadInput,
+        Some(ErrorCode::NeverFits) => Outcome::Incomplete,
+        _ => Outcome::Failed,
+    }
+}
+
+/// The outcome of several steps together.
+fn gravest(outcomes: impl IntoIterator<Item = Outcome>) -> Outcome {
+    let outcomes: Vec<_> = outcomes.into_iter().collect();
+    let mut by_gravity = [Outcome::BadInput, Outcome::Failed, Outcome::Incomplete].into_iter();
+    by_gravity.find(|outcome| outcomes.contains(outcome)).unwrap_or(Outcome::Done)
+}

@@ -12,7 +12,7 @@ pub(super) use health::write_health;
 pub(super) use json::{Explained, write_json};
 pub(super) use plan::write_plan;
 pub(super) use round::{evicted_for, write_round};
-pub(super) use table::{percent, write_list};
+pub(super) use table::{held, percent, write_list, write_reasons, write_workers};
 
 use super::Outcome;
 use crate::model::{Cluster, Placement, Topology, TopologyPlacement};

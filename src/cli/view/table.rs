@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use super::View;
 use crate::cli::columns::columns;
 use crate::files::printable;
-use crate::model::{Amount, Worker};
+use crate::model::{Amount, TopologyPlacement, Worker};
 use crate::placement::{Figures, Summary, Usage};
 
 impl View<'_> {
@@ -15,9 +15,9 @@ impl View<'_> {
     pub fn write_table(&self, out: &mut dyn Write, with_workers: bool) -> io::Result<()> {
         self.write_rows(out)?;
         if with_workers {
-            self.write_workers(out)?;
+            write_workers(out, &self.placement.topologies)?;
         }
-        self.write_reasons(out)?;
+        write_reasons(out, &self.placement.topologies)?;
         self.write_unmet_preferences(out)?;
         write_totals(out, &self.score.summary)?;
         write_capacity(out, &self.score.summary)
@@ -53,22 +53,6 @@ impl View<'_> {
         writeln!(out, "{}", columns(&header, 2, rows))
     }
 
-    fn write_workers(&self, out: &mut dyn Write) -> io::Result<()> {
-        for entry in self.placement.topologies.iter().filter(|entry| !entry.workers.is_empty()) {
-            let heading = format!("Workers of {}", entry.name);
-            write_list(out, &heading, entry.workers.iter().map(describe))?;
-        }
-        Ok(())
-    }
-
-    fn write_reasons(&self, out: &mut dyn Write) -> io::Result<()> {
-        for entry in &self.placement.topologies {
-            let Some(reason) = &entry.reason else { continue };
-            write_list(out, &format!("{} is {}", entry.name, entry.status), reason.lines())?;
-        }
-        Ok(())
-    }
-
     fn write_unmet_preferences(&self, out: &mut dyn Write) -> io::Result<()> {
         for score in self.score.topologies.iter().filter(|s| !s.unmet_preferences.is_empty()) {
             let heading = format!("Unmet preferences of {}", score.name);
@@ -76,6 +60,28 @@ impl View<'_> {
         }
         Ok(())
     }
+}
+
+pub(in crate::cli) fn write_workers(
+    out: &mut dyn Write,
+    entries: &[TopologyPlacement],
+) -> io::Result<()> {
+    for entry in entries.iter().filter(|entry| !entry.workers.is_empty()) {
+        let heading = format!("Workers of {}", entry.name);
+        write_list(out, &heading, entry.workers.iter().map(describe))?;
+    }
+    Ok(())
+}
+
+pub(in crate::cli) fn write_reasons(
+    out: &mut dyn Write,
+    entries: &[TopologyPlacement],
+) -> io::Result<()> {
+    for entry in entries {
+        let Some(reason) = &entry.reason else { continue };
+        write_list(out, &format!("{} is {}", entry.name, entry.status), reason.lines())?;
+    }
+    Ok(())
 }
 
 /// A blank line, a heading, and an indented line for each item.
@@ -94,7 +100,7 @@ fn describe(worker: &Worker) -> String {
 }
 
 /// Such as `count[0-3] split[2]`.
-pub(super) fn held(executors: &BTreeMap<String, Vec<u32>>) -> String {
+pub(in crate::cli) fn held(executors: &BTreeMap<String, Vec<u32>>) -> String {
     let held = executors.iter().map(|(id, numbers)| format!("{id}[{}]", ranges(numbers)));
     held.collect::<Vec<_>>().join(" ")
 }

@@ -11,7 +11,7 @@ use super::spread::{Crowding, Spreads};
 use crate::model::{Ackers, Cluster, Domain, NodeId, Topology, Worker};
 
 /// A preference that gave way, or a side effect of a rule that its author should know of.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[serde(tag = "preference", rename_all = "snake_case")]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's comment describes its fields")]

@@ -35,7 +35,7 @@ pub struct TopologyScore {
 }
 
 /// One topology's figures.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Figures {
     /// The executors that run. Ackers count only where their number is stated.

@@ -12,7 +12,7 @@ use super::eligibility::{Eligibility, domains_needed};
 use crate::model::{Component, Domain, NodeId, NodeState};
 
 /// How a spread fails: more places are above a level than an even spread allows.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Unevenness {
     /// The places that hold more than `level` executors, each with what it holds.

@@ -6,7 +6,7 @@ use super::census::{Census, Tally, common_places};
 use crate::model::Grouping;
 
 /// The shares of tuples that cross each boundary, and their price. A model, not a measurement.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct NetworkCost {
     /// `cross_worker + cross_node + 2 x cross_rack`, from 0 to 4.

@@ -24,7 +24,7 @@ keywords! {
 ///
 /// Its size does not grow with the cluster. For [`Verdict::NeverFits`], its figures are those of
 /// the cluster with no other work and every node active.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Refusal {
     /// How final it is.
@@ -41,7 +41,7 @@ pub struct Refusal {
 }
 
 /// What does not fit.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, serde::Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Cause {
@@ -109,7 +109,7 @@ pub enum Cause {
 }
 
 /// One place of the domain that a topology stays within.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Confinement {
     /// `rack`, `host`, `node` or a label.
@@ -119,7 +119,7 @@ pub struct Confinement {
 }
 
 /// The nodes on which one thing stands in the way.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct NodeGroup {
     /// What stands in the way.
@@ -131,7 +131,7 @@ pub struct NodeGroup {
 }
 
 /// One node of a [`NodeGroup`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct NodeMiss {
     /// Its name.
@@ -145,7 +145,7 @@ pub struct NodeMiss {
 }
 
 /// What keeps one more executor off a node.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[serde(tag = "rule", content = "detail", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Obstacle {

@@ -14,7 +14,7 @@ use crate::placement::{Figures, Refusal, Shape, TopologyScore, UnmetPreference, 
 use crate::scheduler::cells::Cells;
 use crate::scheduler::{Eviction, Hold, ScheduleError, TopologyReport, reschedule};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, serde::Deserialize)]
 pub(crate) struct Explanation {
     pub topology: String,
     pub status: Status,
@@ -25,6 +25,7 @@ pub(crate) struct Explanation {
     /// Whether it runs within its owner's guarantee.
     pub guaranteed: bool,
     /// The policy that keeps it waiting.
+    #[serde(skip_deserializing)]
     pub hold: Option<Hold>,
     /// Its eviction in the round that led here.
     pub eviction: Option<Eviction>,
@@ -53,7 +54,7 @@ pub(crate) struct Explanation {
 }
 
 /// A topology's share of one rack.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, serde::Deserialize)]
 pub(crate) struct Site {
     pub rack: String,
     pub nodes: BTreeSet<String>,

@@ -9,13 +9,13 @@ use crate::model::{Amount, Cluster, Domain, NodeId, NodeState, Spread};
 use crate::placement::{Bundle, Shape};
 
 /// A count that no placement gets below.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, serde::Deserialize)]
 pub(crate) struct Bound {
     pub at_least: u32,
     pub set_by: Limit,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, serde::Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Limit {
     HeapCap {

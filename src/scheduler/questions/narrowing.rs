@@ -13,7 +13,7 @@ use crate::scheduler::{Health, Snapshot};
 /// The rules that are counted; each takes a pass over the nodes.
 const MOST_RULES: usize = 200;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, serde::Deserialize)]
 pub(crate) struct Narrowing {
     /// The rule or the state, in words.
     pub by: String,

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::model::{Cluster, Topology, TopologySpec};
 
 /// One rule, named by its key in the topology file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[serde(tag = "rule", rename_all = "snake_case")]
 pub(crate) enum Rule {
     OneExecutorPerWorker,

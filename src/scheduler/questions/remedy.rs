@@ -19,7 +19,7 @@ const MOST_RULES: usize = 12;
 const MOST_NEW_NODES: u32 = 10_000;
 
 /// The variants are in order of rank: what costs least comes first.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, serde::Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Remedy {
     /// Change nothing: the next round starts it.

@@ -10,7 +10,7 @@ use crate::placement::{NetworkCost, stream_costs};
 
 const MOST_STREAMS: usize = 5;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, serde::Deserialize)]
 pub(crate) struct StreamCost {
     pub from: String,
     pub to: String,
@@ -23,7 +23,7 @@ pub(crate) struct StreamCost {
 }
 
 /// Why a stream's tuples leave their worker.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, serde::Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Distance {
     /// The rule keeps its ends in separate workers.

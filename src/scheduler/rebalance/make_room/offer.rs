@@ -10,7 +10,7 @@ const MOST_NAMED: usize = 4;
 /// Moves of running workers after which a waiting or degraded topology fits.
 ///
 /// `Display` gives it as one line for an operator.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct MakeRoom {
     /// Each restarts one worker.
@@ -20,7 +20,7 @@ pub struct MakeRoom {
 }
 
 /// One whole worker going to another node.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct WorkerMove {
     /// Whose worker it is.

@@ -1,0 +1,70 @@
+//! One request for each of several topologies. A refusal of one does not hold up the others.
+
+use serde::Serialize;
+
+use super::{gravest, outcome_of};
+use crate::api::{ApiError, ErrorCode, TopologySummary};
+use crate::cli::question::some_of;
+use crate::cli::{Outcome, output};
+use crate::client::ClientError;
+
+#[derive(Default, Serialize)]
+pub(super) struct Batch {
+    /// Those that the service took.
+    pub topologies: Vec<TopologySummary>,
+    refused: Vec<Refused>,
+    /// Those from the first that got no answer of its own.
+    unfinished: Vec<String>,
+    #[serde(skip)]
+    outcomes: Vec<Outcome>,
+}
+
+#[derive(Serialize)]
+struct Refused {
+    name: String,
+    error: ApiError,
+}
+
+impl Batch {
+    /// It is an error only if nothing at all was answered.
+    pub fn send<T>(
+        items: &[T],
+        name: impl Fn(&T) -> &String,
+        send: impl Fn(&T) -> Result<TopologySummary, ClientError>,
+    ) -> Result<Self, ClientError> {
+        let mut batch = Self::default();
+        for (index, item) in items.iter().enumerate() {
+            let error = match send(item) {
+                Ok(topology) => {
+                    batch.topologies.push(topology);
+                    continue;
+                }
+                Err(error) if index == 0 && !is_its_own(&error) => return Err(error),
+                Err(error) => error,
+            };
+            batch.outcomes.push(outcome_of(&error));
+            output::note_text(format_args!("error: {}: {error}", name(item)));
+            match (is_its_own(&error), error) {
+                (true, ClientError::Refused(error)) => {
+                    batch.refused.push(Refused { name: name(item).clone(), error });
+                }
+                _ => {
+                    batch.unfinished = items[index..].iter().map(|it| name(it).clone()).collect();
+                    output::note_text(format_args!("not done: {}", some_of(&batch.unfinished)));
+                    break;
+                }
+            }
+        }
+        Ok(batch)
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        gravest(self.outcomes.iter().copied())
+    }
+}
+
+/// Whether the next topology may fare better.
+fn is_its_own(error: &ClientError) -> bool {
+    use ErrorCode::{Conflict, Forbidden, Invalid, NeverFits, NotFound, TooLarge};
+    matches!(error.code(), Some(Conflict | Forbidden | Invalid | NeverFits | NotFound | TooLarge))
+}

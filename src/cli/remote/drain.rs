@@ -1,0 +1,123 @@
+//! `rackwise cordon`, `uncordon` and `drain`
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::service::{Service, Why, name, write_line};
+use super::topology::is_at_rest;
+use super::wait::{Progress, Waiting};
+use crate::api::{Marked, NodeSummary, Places, ServiceStatus, TopologySummary};
+use crate::cli::output::counted;
+use crate::cli::question::{some_of, write_section};
+use crate::cli::{Outcome, output};
+use crate::client::{Client, ClientError};
+use crate::model::{NodeState, Placement, Status};
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Marking {
+    /// Names of nodes, hosts or racks
+    #[arg(required = true, value_name = "PLACE", value_parser = name)]
+    places: Vec<String>,
+    #[command(flatten)]
+    why: Why,
+    #[command(flatten)]
+    service: Service,
+}
+
+impl Marking {
+    fn send(&self, client: &Client, route: &str) -> Result<Marked, ClientError> {
+        client.post(&self.why.add_to(route), &Places { places: self.places.clone() })
+    }
+}
+
+pub(super) fn mark(marking: &Marking, route: &str, done: &str) -> anyhow::Result<Outcome> {
+    let marked = marking.send(&marking.service.client()?, route)?;
+    marking.service.show(&marked, |out| write_marked(out, done, &marked.nodes))?;
+    Ok(Outcome::Done)
+}
+
+fn write_marked(out: &mut dyn Write, done: &str, nodes: &[String]) -> io::Result<()> {
+    write_line(out, format_args!("{done} {}: {}", counted(nodes.len(), "node"), some_of(nodes)))
+}
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Arguments {
+    #[command(flatten)]
+    marking: Marking,
+    #[command(flatten)]
+    waiting: Waiting,
+}
+
+#[derive(Serialize)]
+struct Drain {
+    nodes: Vec<String>,
+    /// After waiting: the workers that are still there, by topology.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    remaining: Option<BTreeMap<String, usize>>,
+}
+
+pub(super) fn run(Arguments { marking, waiting }: &Arguments) -> anyhow::Result<Outcome> {
+    let client = marking.service.client()?;
+    let before = if waiting.wait { client.get("/v1/placement")? } else { Placement::default() };
+    let Marked { nodes } = marking.send(&client, "/v1/drain")?;
+    let drained: BTreeSet<&String> = nodes.iter().collect();
+    let movers = workers_on(&before, &drained);
+    let outcome = waiting.until(|| look(&client, &drained, &movers))?;
+    let remaining = match outcome {
+        Outcome::Done => waiting.wait.then(BTreeMap::new),
+        _ => Some(workers_on(&client.get("/v1/placement")?, &drained)),
+    };
+    let drain = Drain { nodes, remaining };
+    marking.service.show(&drain, |out| write_drain(out, &drain))?;
+    Ok(outcome)
+}
+
+/// `movers` has the topologies that were on the drained nodes.
+fn look(
+    client: &Client,
+    drained: &BTreeSet<&String>,
+    movers: &BTreeMap<String, usize>,
+) -> anyhow::Result<Progress> {
+    // This is read first, so that whatever is left on the nodes afterwards is stuck.
+    let ServiceStatus { settled, .. } = client.get("/v1/status")?;
+    let mut nodes: Vec<NodeSummary> = client.list("/v1/nodes", usize::MAX)?;
+    nodes.retain(|node| drained.contains(&node.name));
+    if let Some(node) = nodes.iter().find(|node| node.state == NodeState::Active) {
+        anyhow::bail!("`{}` has been uncordoned", node.name);
+    }
+    let left: usize = nodes.iter().map(|node| node.worker_count).sum();
+    if left > 0 {
+        let going = Progress::Going(format!("Workers left to move: {left}"));
+        return Ok(if settled { Progress::Over(Outcome::Incomplete) } else { going });
+    }
+    let mut moved: Vec<TopologySummary> = client.list("/v1/topologies", usize::MAX)?;
+    moved.retain(|topology| movers.contains_key(&topology.name));
+    let is_whole = moved.iter().all(|topology| topology.status == Status::Placed);
+    Ok(match moved.iter().filter(|topology| !is_at_rest(topology)).count() {
+        0 if is_whole => Progress::Over(Outcome::Done),
+        0 => {
+            output::note("note: not all that left is wholly placed; see `rackwise status`");
+            Progress::Over(Outcome::Incomplete)
+        }
+        starting => Progress::Going(format!("Topologies still starting elsewhere: {starting}")),
+    })
+}
+
+fn workers_on(placement: &Placement, nodes: &BTreeSet<&String>) -> BTreeMap<String, usize> {
+    let counts = placement.topologies.iter().map(|topology| {
+        let there = topology.workers.iter().filter(|worker| nodes.contains(&worker.node));
+        (topology.name.clone(), there.count())
+    });
+    counts.filter(|&(_, count)| count > 0).collect()
+}
+
+fn write_drain(out: &mut dyn Write, Drain { nodes, remaining }: &Drain) -> io::Result<()> {
+    let is_empty = remaining.as_ref().is_some_and(BTreeMap::is_empty);
+    write_marked(out, if is_empty { "Drained" } else { "Draining" }, nodes)?;
+    let line = |(name, workers): (&String, &usize)| {
+        format!("{} of {name}; `rackwise explain {name}` says why", counted(*workers, "worker"))
+    };
+    write_section(out, "Still there", remaining.iter().flatten().map(line))
+}

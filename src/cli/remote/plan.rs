@@ -1,0 +1,200 @@
+//! `rackwise plan`, and `apply` and `rebalance` on the service.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use ureq::http::Method;
+
+use super::rollout::Watch;
+use super::service::{Service, Why, name, write_line};
+use super::topology::add_setting;
+use crate::api::{Change, Document, Proposal, RebalanceRequest};
+use crate::cli::arguments::{cost, keyword, share};
+use crate::cli::exit::Usage;
+use crate::cli::view::{write_list, write_plan};
+use crate::cli::{Outcome, output};
+use crate::files::sources::{Source, read_sources};
+use crate::model::Status;
+use crate::scheduler::Goal;
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Arguments {
+    #[command(flatten)]
+    changes: Changes,
+    #[command(flatten)]
+    options: RebalanceOptions,
+    /// Show a plan that was made earlier, and whether it is stale
+    #[arg(long, value_name = "ID", conflicts_with_all = ["Changes", "RebalanceOptions", "why"])]
+    show: Option<u64>,
+    /// List each step of a long plan
+    #[arg(long)]
+    workers: bool,
+    #[command(flatten)]
+    why: Why,
+    #[command(flatten)]
+    service: Service,
+}
+
+#[derive(clap::Args)]
+struct Changes {
+    /// Topology files to add or update, and folders of them
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Give a topology's component this many executors; may be repeated
+    #[arg(long, num_args = 2, value_names = ["NAME", "COMPONENT=N"], value_parser = name)]
+    scale: Vec<String>,
+    /// Stop and remove this topology; may be repeated
+    #[arg(long, value_name = "NAME", value_parser = name)]
+    kill: Vec<String>,
+    /// Give this node, host or rack no new work; may be repeated
+    #[arg(long, value_name = "PLACE", value_parser = name)]
+    cordon: Vec<String>,
+    /// Empty this node, host or rack; may be repeated
+    #[arg(long, value_name = "PLACE", value_parser = name)]
+    drain: Vec<String>,
+    /// Let this node, host or rack take work again; may be repeated
+    #[arg(long, value_name = "PLACE", value_parser = name)]
+    uncordon: Vec<String>,
+    /// Take the edit of the rack file that waits, and mend the rules that edits have broken
+    #[arg(long)]
+    rack_edit: bool,
+    /// Also move running workers toward a goal
+    #[arg(long)]
+    rebalance: bool,
+}
+
+#[derive(clap::Args)]
+struct RebalanceOptions {
+    /// With --rebalance: what to move workers for [default: traffic]
+    #[arg(long, value_name = "GOAL", value_parser = keyword::<Goal>())]
+    goal: Option<Goal>,
+    /// With --rebalance: the most running workers to restart by choice
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    max_restarts: Option<u32>,
+    /// The same for each topology
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    max_restarts_per_topology: Option<u32>,
+    /// With --rebalance: the network cost that restarting a whole topology must save
+    #[arg(long, value_name = "COST", value_parser = cost, allow_negative_numbers = true)]
+    min_gain: Option<f64>,
+    /// With --rebalance: the most of a topology's executors to have down at once, such as 10%
+    #[arg(long, value_name = "SHARE", value_parser = share, allow_negative_numbers = true)]
+    max_down: Option<f64>,
+}
+
+impl RebalanceOptions {
+    fn request(&self) -> RebalanceRequest {
+        let Self { goal, max_restarts, max_restarts_per_topology, min_gain, max_down } = *self;
+        let goal = goal.unwrap_or_default();
+        RebalanceRequest { goal, max_restarts, max_restarts_per_topology, min_gain, max_down }
+    }
+}
+
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+    let Arguments { changes, options, show, workers, why, service } = arguments;
+    let client = service.client_for_search()?;
+    let proposal: Proposal = match show {
+        Some(id) => client.get(&format!("/v1/plans/{id}"))?,
+        None => client.post(&why.add_to("/v1/plans"), &changes.read(options)?)?,
+    };
+    service.show(&proposal, |out| write_proposal(out, &proposal, *workers, service))?;
+    let is_whole = proposal.plan.by_topology.iter().all(|it| it.status == Status::Placed);
+    Ok(if is_whole { Outcome::Done } else { Outcome::Incomplete })
+}
+
+impl Changes {
+    fn read(&self, options: &RebalanceOptions) -> anyhow::Result<Change> {
+        let request = options.request();
+        if !self.rebalance && (options.goal.is_some() || request != RebalanceRequest::default()) {
+            Err(Usage(
+                "--goal and the limits on restarts are for a rebalance; add --rebalance".into(),
+            ))?;
+        }
+        let sources = output::warned(read_sources(&self.paths)?);
+        let mut change = Change {
+            submit: sources.into_iter().map(document).collect::<Result<_, _>>()?,
+            kill: self.kill.clone(),
+            cordon: self.cordon.clone(),
+            drain: self.drain.clone(),
+            uncordon: self.uncordon.clone(),
+            rack_edit: self.rack_edit,
+            rebalance: self.rebalance.then_some(request),
+            ..Change::default()
+        };
+        for [name, setting] in self.scale.as_chunks().0 {
+            add_setting(change.scale.entry(name.clone()).or_default(), setting)?;
+        }
+        if change == Change::default() {
+            let fix = "give topology files, or --scale, --kill, --cordon, --drain, --uncordon, \
+                --rack-edit or --rebalance";
+            Err(Usage(format!("there is no change to plan; {fix}")))?;
+        }
+        Ok(change)
+    }
+}
+
+fn document(source: Source) -> serde_json::Result<Document> {
+    match source.is_json() {
+        true => serde_json::from_str(&source.text).map(Document::Json),
+        false => Ok(Document::Toml(source.text)),
+    }
+}
+
+fn write_proposal(
+    out: &mut dyn Write,
+    proposal: &Proposal,
+    in_full: bool,
+    service: &Service,
+) -> io::Result<()> {
+    let Proposal { id, made_by, plan, .. } = proposal;
+    write_line(out, format_args!("Plan {id}, made by {made_by}"))?;
+    write_plan(out, plan, in_full)?;
+    for topology in plan.by_topology.iter().filter(|it| it.status != Status::Placed) {
+        let reason = topology.reason.iter().flat_map(|reason| reason.lines());
+        write_list(out, &format!("{} would be {}", topology.name, topology.status), reason)?;
+    }
+    if proposal.stale {
+        return writeln!(out, "\nThings have changed since, so it cannot be applied; plan again.");
+    }
+    let command = format!("rackwise apply {id} --wait{}", service.connection.as_typed());
+    write_list(out, "To carry it out", [command])
+}
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Apply {
+    // The file form has its topologies in this place.
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    why: Why,
+    #[command(flatten)]
+    watch: Watch,
+}
+
+pub(in crate::cli) fn apply(Apply { paths, why, watch }: &Apply) -> anyhow::Result<Outcome> {
+    let id = match &paths[..] {
+        [only] => only.to_str().and_then(|text| text.trim().parse::<u64>().ok()),
+        _ => None,
+    };
+    let id = id.ok_or_else(|| {
+        let fix = "give the one number that `rackwise plan` printed; or, to apply a plan to \
+            files, add --cluster, --from and --plan";
+        Usage(format!("this is not a plan's number; {fix}"))
+    })?;
+    let path = why.add_to(&format!("/v1/plans/{id}/apply"));
+    watch.start(|client| client.send(Method::POST, &path))
+}
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Rebalance {
+    #[command(flatten)]
+    options: RebalanceOptions,
+    #[command(flatten)]
+    why: Why,
+    #[command(flatten)]
+    watch: Watch,
+}
+
+pub(in crate::cli) fn rebalance(arguments: &Rebalance) -> anyhow::Result<Outcome> {
+    let Rebalance { options, why, watch } = arguments;
+    watch.start(|client| client.post(&why.add_to("/v1/rebalance"), &options.request()))
+}

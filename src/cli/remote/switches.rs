@@ -1,0 +1,63 @@
+//! `rackwise nightly` and `rackwise repair`
+
+use clap::Subcommand;
+use serde::de::DeserializeOwned;
+use ureq::http::Method;
+
+use super::service::{Service, Why, to_the_second, write_line};
+use super::status::write_service;
+use crate::api::{NightlyStatus, ServiceStatus};
+use crate::cli::Outcome;
+
+#[derive(Subcommand)]
+pub(in crate::cli) enum Nightly {
+    /// Start no nightly rebalance until this is resumed
+    Pause(Switch),
+    /// Rebalance on the cluster file's schedule again
+    Resume(Switch),
+}
+
+#[derive(Subcommand)]
+pub(in crate::cli) enum Repair {
+    /// Accept that the silent nodes are lost, and place their workers elsewhere
+    Resume(Switch),
+}
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Switch {
+    #[command(flatten)]
+    why: Why,
+    #[command(flatten)]
+    service: Service,
+}
+
+impl Switch {
+    fn send<T: DeserializeOwned>(&self, route: &str) -> anyhow::Result<T> {
+        Ok(self.service.client()?.send(Method::POST, &self.why.add_to(route))?)
+    }
+}
+
+pub(super) fn nightly(command: &Nightly) -> anyhow::Result<Outcome> {
+    let (switch, route) = match command {
+        Nightly::Pause(switch) => (switch, "/v1/nightly/pause"),
+        Nightly::Resume(switch) => (switch, "/v1/nightly/resume"),
+    };
+    let nightly: NightlyStatus = switch.send(route)?;
+    switch.service.show(&nightly, |out| write_line(out, describe_nightly(&nightly)))?;
+    Ok(Outcome::Done)
+}
+
+pub(super) fn describe_nightly(nightly: &NightlyStatus) -> String {
+    let when = match (nightly.paused, nightly.next_at) {
+        (true, _) => "paused until `rackwise nightly resume`".to_owned(),
+        (false, Some(next)) => format!("next at {}", to_the_second(next)),
+        (false, None) => "never due again".to_owned(),
+    };
+    format!("Nightly rebalance: {}; {when}", nightly.schedule)
+}
+
+pub(super) fn repair(Repair::Resume(switch): &Repair) -> anyhow::Result<Outcome> {
+    let status: ServiceStatus = switch.send("/v1/repair/resume")?;
+    switch.service.show(&status, |out| write_service(out, &status))?;
+    Ok(Outcome::Done)
+}
