@@ -31,7 +31,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#[cfg(all(feature = "cli", unix))]
+#[cfg(feature = "cli")]
 mod agent;
 #[cfg(feature = "cli")]
 mod api;
@@ -46,5 +46,7 @@ mod front;
 pub mod model;
 pub mod placement;
 pub mod scheduler;
+#[cfg(feature = "cli")]
+mod service;
 #[cfg(feature = "cli")]
 mod store;

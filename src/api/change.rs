@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Document, Scale};
+use super::{ApiError, Document, ErrorCode, Scale};
 use crate::model::{Placement, StrategyName, Time};
 use crate::placement::Effort;
-use crate::scheduler::{Goal, Plan};
+use crate::scheduler::{Goal, Options, Plan, Rebalance};
 
 /// Any mix of changes, to be planned together.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -39,6 +39,38 @@ pub(crate) struct RebalanceRequest {
     pub min_gain: Option<f64>,
     /// The share of a topology's executors that may be down at once.
     pub max_down: Option<f64>,
+}
+
+impl RebalanceRequest {
+    pub fn check(&self) -> Result<(), ApiError> {
+        for (key, value, most) in
+            [("min_gain", self.min_gain, 4.0), ("max_down", self.max_down, 1.0)]
+        {
+            if value.is_some_and(|value| !(0.0..=most).contains(&value)) {
+                return Err(ApiError::new(
+                    ErrorCode::Invalid,
+                    format!("`{key}` is out of range; give 0 to {most}"),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// What to give the scheduler, whose other settings are `options`.
+    pub fn settings(&self, options: &Options) -> (Rebalance, Options) {
+        let usual = Rebalance::default();
+        let rebalance = Rebalance {
+            goal: Some(self.goal),
+            max_restarts: self.max_restarts,
+            max_restarts_per_topology: self.max_restarts_per_topology,
+            min_gain: self.min_gain.unwrap_or(usual.min_gain),
+            ..usual
+        };
+        (
+            rebalance,
+            Options { max_down: self.max_down.unwrap_or(options.max_down), ..options.clone() },
+        )
+    }
 }
 
 /// What a change would do. Nothing has happened until it is applied.

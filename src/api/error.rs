@@ -8,6 +8,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::files::Report;
+use crate::scheduler::ScheduleError;
 
 /// What kind of refusal it is. A client should expect codes that it does not know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -83,6 +84,10 @@ impl ApiError {
         Self { code, message: message.into(), details: None, leader: None }
     }
 
+    pub fn bug() -> Self {
+        Self::new(ErrorCode::Internal, "internal error; please report it, with the server's log")
+    }
+
     pub fn with_details(self, details: &impl Serialize) -> Self {
         Self { details: serde_json::to_value(details).ok(), ..self }
     }
@@ -91,6 +96,20 @@ impl ApiError {
 impl From<Report> for ApiError {
     fn from(report: Report) -> Self {
         Self::new(ErrorCode::Invalid, report.to_string()).with_details(&report)
+    }
+}
+
+impl From<ScheduleError> for ApiError {
+    fn from(error: ScheduleError) -> Self {
+        match &error {
+            ScheduleError::Refused(cause) => {
+                Self::new(ErrorCode::Internal, format!("{error}: {cause}"))
+            }
+            ScheduleError::Invalid(cause) => {
+                Self::new(ErrorCode::Internal, format!("{error}: {cause}"))
+            }
+            _ => Self::new(ErrorCode::Invalid, error.to_string()),
+        }
     }
 }
 

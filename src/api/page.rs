@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::{ApiError, ErrorCode};
+
 const USUAL_LIMIT: u32 = 200;
 pub(crate) const MAX_LIMIT: u32 = 2000;
 
@@ -25,6 +27,12 @@ pub(crate) struct Paging {
 impl Paging {
     pub fn limit(&self) -> usize {
         self.limit.unwrap_or(USUAL_LIMIT).clamp(1, MAX_LIMIT) as usize
+    }
+
+    /// For lists that go by id.
+    pub fn numbered_cursor(&self) -> Result<Option<u64>, ApiError> {
+        let refusal = |_| ApiError::new(ErrorCode::Invalid, "`cursor` is not the `next` of a page");
+        self.cursor.as_deref().map(str::parse).transpose().map_err(refusal)
     }
 
     /// The first page of the items that follow the cursor.

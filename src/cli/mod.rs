@@ -1,6 +1,5 @@
 //! The command line: arguments in, tables or JSON out. Each command has a file of its own.
 
-#[cfg(unix)]
 mod agent;
 mod apply;
 mod arguments;
@@ -13,6 +12,7 @@ mod explain;
 mod init;
 mod listening;
 mod location;
+mod logging;
 mod output;
 mod past;
 mod question;
@@ -21,6 +21,7 @@ mod remote;
 mod round;
 mod schedule;
 mod score;
+mod serve;
 mod shares;
 mod token;
 mod validate;
@@ -28,11 +29,9 @@ mod view;
 mod what_if;
 mod workload;
 
-use std::io;
 use std::process::ExitCode;
 
-use clap::{ArgAction, Parser, Subcommand};
-use tracing_subscriber::EnvFilter;
+use clap::{Parser, Subcommand};
 
 use exit::Outcome;
 use remote::Form;
@@ -41,9 +40,8 @@ use remote::Form;
 #[derive(Parser)]
 #[command(name = "rackwise", version, after_help = exit::HELP)]
 struct Cli {
-    /// Log each decision to standard error; twice for more. RUST_LOG also works
-    #[arg(short, long, global = true, action = ArgAction::Count, display_order = 100)]
-    verbose: u8,
+    #[command(flatten)]
+    logging: logging::Logging,
     #[command(subcommand)]
     command: Command,
 }
@@ -78,6 +76,8 @@ enum Command {
     Validate(validate::Arguments),
     /// Write a commented cluster file and topologies to start from; never overwrites
     Init(init::Arguments),
+    /// Run the scheduler as a service, which operators submit to and agents take work from
+    Serve(serve::Arguments),
     /// Make, list and revoke the tokens that callers of the service need
     Token(token::Arguments),
     #[command(flatten)]
@@ -87,14 +87,13 @@ enum Command {
     /// Load a backup into a data folder or a database that no server is using
     Restore(backup::RestoreArguments),
     /// Run the workers that the service assigns to this node
-    #[cfg(unix)]
     Agent(agent::Arguments),
 }
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    start_logging(cli.verbose);
+    cli.logging.start(matches!(cli.command, Command::Serve(_) | Command::Agent(_)));
     exit::code(match cli.command {
         Command::Schedule(arguments) => schedule::run(&arguments),
         Command::Rebalance(Form::Files(arguments)) => rebalance::run(&arguments),
@@ -110,26 +109,11 @@ pub fn main() -> ExitCode {
         Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),
+        Command::Serve(arguments) => serve::run(&arguments),
         Command::Token(arguments) => token::run(&arguments),
         Command::Remote(command) => remote::run(&command),
         Command::Backup(arguments) => backup::back_up(&arguments),
         Command::Restore(arguments) => backup::restore(&arguments),
-        #[cfg(unix)]
         Command::Agent(arguments) => agent::run(&arguments),
     })
-}
-
-fn start_logging(verbosity: u8) {
-    let filter = match verbosity {
-        0 => EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("warn")),
-        1 => EnvFilter::new("warn,rackwise=debug"),
-        _ => EnvFilter::new("warn,rackwise=trace"),
-    };
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(io::stderr)
-        .with_ansi(output::colour_on(&io::stderr()))
-        .log_internal_errors(false)
-        .without_time()
-        .init();
 }

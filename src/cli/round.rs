@@ -111,10 +111,7 @@ fn explained(error: ScheduleError, snapshot: &Snapshot) -> anyhow::Error {
     let cluster = &snapshot.cluster;
     let (flag, near) = match &error {
         ScheduleError::UnknownPlace(name) => {
-            let racks = cluster.rack_ids().map(|rack| cluster.rack(rack).name());
-            let nodes = cluster.node_ids().map(|node| cluster.node(node));
-            let places = racks.chain(nodes.flat_map(|node| [&*node.name, &*node.host]));
-            ("--drain", Speller::default().near(name, places))
+            ("--drain", Speller::default().near(name, cluster.places()))
         }
         ScheduleError::UnknownTopology(name) => {
             let names = snapshot.topologies.iter().map(|topology| topology.name());

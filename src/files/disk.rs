@@ -13,14 +13,19 @@ pub(super) fn read_text(path: &Path, max_bytes: u64) -> Result<String, Report> {
     let name = path.to_string_lossy();
     let bytes = read_at_most(path, max_bytes).map_err(|error| unreadable(path, &error))?;
     let bytes = bytes.ok_or_else(|| too_large(&name, max_bytes))?;
-    let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0));
+    decode_text(&name, &bytes)
+}
+
+/// The same for bytes; `name` stands for them in messages.
+pub(crate) fn decode_text(name: &str, bytes: &[u8]) -> Result<String, Report> {
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
     let (text, malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);
     let stray = if malformed { text.find(char::REPLACEMENT_CHARACTER) } else { text.find('\0') };
     match stray {
         None => Ok(text.into_owned()),
         Some(at) => {
             let message = format!("this is not {} text", encoding.name());
-            let place = Place::span(&name, &text, &(at..at));
+            let place = Place::span(name, &text, &(at..at));
             Err(Diagnostic::error(place, &message, "save the file with the UTF-8 encoding").into())
         }
     }

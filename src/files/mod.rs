@@ -40,6 +40,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+#[cfg(feature = "cli")]
+pub(crate) use disk::decode_text;
 use disk::read_text;
 pub use disk::write_atomically;
 pub(crate) use kind::Kind;

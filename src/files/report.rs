@@ -213,13 +213,18 @@ impl Report {
     }
 
     pub(crate) fn render(&self, colour: bool) -> String {
+        self.blocks(colour).join("\n\n")
+    }
+
+    /// Each diagnostic as it is shown.
+    pub(crate) fn blocks(&self, colour: bool) -> Vec<String> {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         let mut blocks: Vec<_> = self.diagnostics.iter().map(|one| one.render(&renderer)).collect();
         let hidden = self.errors + self.warnings - self.diagnostics.len();
         if hidden > 0 {
             blocks.push(format!("... and {hidden} more, not shown"));
         }
-        blocks.join("\n\n")
+        blocks
     }
 }
 

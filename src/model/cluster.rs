@@ -156,6 +156,27 @@ impl Cluster {
         Self::assemble(spec)
     }
 
+    /// A cluster with no nodes, which no file can give.
+    #[cfg(feature = "cli")]
+    pub(crate) fn empty() -> Self {
+        Self::assemble(ClusterSpec::default())
+    }
+
+    /// The same cluster with other states or ports.
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_nodes(&self, change: impl FnMut(&mut Node)) -> Self {
+        let mut cluster = self.clone();
+        cluster.nodes.iter_mut().for_each(change);
+        cluster
+    }
+
+    /// The names of its racks, nodes and hosts.
+    #[cfg(feature = "cli")]
+    pub(crate) fn places(&self) -> impl Iterator<Item = &str> {
+        let nodes = self.nodes.iter().flat_map(|node| [&*node.name, &*node.host]);
+        self.racks.iter().map(Rack::name).chain(nodes)
+    }
+
     fn assemble(spec: ClusterSpec) -> Self {
         let mut cells = spec.cells;
         let mut cell_ids: FxHashMap<String, usize> =

@@ -6,6 +6,7 @@ use std::ops::Add;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::{NodeLoad, Rate};
 
@@ -39,13 +40,13 @@ impl fmt::Display for Time {
 }
 
 /// As its `Display` text.
-impl serde::Serialize for Time {
+impl Serialize for Time {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
 }
 
-impl<'de> serde::Deserialize<'de> for Time {
+impl<'de> Deserialize<'de> for Time {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let time: Timestamp =
             String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)?;
@@ -81,7 +82,8 @@ pub struct State {
 }
 
 /// What has happened to a topology.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct History {
     /// It keeps this through evictions and failures. If unset, the first round sets it.
@@ -119,7 +121,7 @@ pub struct Vitals {
 }
 
 /// What a rate limit's bucket held at some time.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Tokens {
     /// The tokens left.

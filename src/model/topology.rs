@@ -186,6 +186,32 @@ impl Topology {
     }
 }
 
+#[cfg(feature = "cli")]
+impl Topology {
+    /// The same topology without its rules about which nodes it may use.
+    pub(crate) fn anywhere_in(&self, cluster: &super::Cluster) -> Self {
+        let mut relaxed = self.clone();
+        let TopologySpec { rules, components, pool, cell, .. } = &mut relaxed.spec;
+        (*pool, *cell, rules.within_one) = (None, None, None);
+        rules.nodes.selector.clear();
+        let taints = cluster.node_ids().flat_map(|id| &cluster.node(id).machine.taints);
+        rules.nodes.tolerations.extend(taints.cloned());
+        for component in components {
+            component.max_per_rack = None;
+            component.nodes.selector.clear();
+            component.spread.retain(|spread| !spread.required);
+        }
+        relaxed
+    }
+
+    /// Whether these workers hold as many executors as it has.
+    pub(crate) fn is_whole_in<'w>(&self, workers: impl Iterator<Item = &'w super::Worker>) -> bool {
+        let is_counted = |id: &str| id != ACKER || self.spec.ackers != Ackers::OnePerWorker;
+        let held = workers.flat_map(|worker| &worker.executors).filter(|(id, _)| is_counted(id));
+        held.map(|(_, numbers)| numbers.len()).sum::<usize>() == self.executors() as usize
+    }
+}
+
 impl PartialEq for Topology {
     fn eq(&self, other: &Self) -> bool {
         self.spec == other.spec

@@ -44,7 +44,7 @@ pub use audit::{
 pub use ledger::{Executor, Ledger, LedgerError, Slot, SlotCounts, TopologyId};
 
 #[cfg(feature = "cli")]
-pub(crate) use audit::stream_costs;
+pub(crate) use audit::{footprint, stream_costs};
 pub(crate) use bid::Bid;
 pub(crate) use breakers::obey_rules;
 pub(crate) use bundle::Bundle;

@@ -29,6 +29,8 @@ mod triage;
 pub(crate) use health::Health;
 pub use health::{ExcludedNode, FlaggedTopology, HealthReport, ReleasedHost};
 pub use hold::Hold;
+#[cfg(feature = "cli")]
+pub(crate) use live::Gate;
 pub use live::{Counters, EventError, Removal, RemovalCause, Reporter, Scheduler, SubmitError};
 pub use options::Options;
 pub use outcome::{Outcome, ScheduleError};

@@ -23,6 +23,7 @@ mod random_rounds;
 mod refusals;
 mod schedule_command;
 mod score;
+mod service;
 mod sharing;
 mod strategies;
 mod support;

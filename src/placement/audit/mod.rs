@@ -21,6 +21,8 @@ pub use spread::Unevenness;
 pub use traffic::NetworkCost;
 #[cfg(feature = "cli")]
 pub(crate) use traffic::stream_costs;
+#[cfg(feature = "cli")]
+pub(crate) use usage::footprint;
 pub use utilisation::{Stranded, Usage, Utilisation};
 pub use verify::verify;
 pub use violation::{Violation, ViolationKind, Violations};

@@ -103,3 +103,16 @@ impl<'a> Regions<'a> {
         used.into_iter().map(|index| &self.all[index])
     }
 }
+
+/// What these workers take in all, and how much of that is heap.
+#[cfg(feature = "cli")]
+pub(crate) fn footprint(
+    cluster: &crate::model::Cluster,
+    topology: &Topology,
+    workers: &[crate::model::Worker],
+) -> (Resources, Amount) {
+    let Charges { heaps, nodes } = Charges::new(&Census::new(cluster, topology, workers));
+    let mut total = Resources::default();
+    nodes.iter().for_each(|(_, used)| add(&mut total, used));
+    (total, heaps.into_iter().fold(Amount::ZERO, |sum, heap| sum + heap))
+}

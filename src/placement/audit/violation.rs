@@ -148,6 +148,24 @@ pub enum ViolationKind {
     ExclusiveNodes { others: Vec<String> },
 }
 
+impl ViolationKind {
+    /// Whether a node's rack, cell, labels or taints can break the rule, with no worker changed.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_about_places(&self) -> bool {
+        matches!(
+            self,
+            Self::MaxPerRack { .. }
+                | Self::Spread { .. }
+                | Self::WithinOne { .. }
+                | Self::WrongCell { .. }
+                | Self::Selector { .. }
+                | Self::Taint { .. }
+                | Self::DefaultRack
+                | Self::MissingLabel { .. }
+        )
+    }
+}
+
 /// The first few items, and how many more there are.
 pub(super) fn abridged(items: impl ExactSizeIterator<Item: fmt::Display>) -> String {
     const SHOWN: usize = 8;

@@ -1,0 +1,100 @@
+//! What becomes of workers that crash or cannot be launched.
+
+use super::Edit;
+use crate::api::RolloutState;
+use crate::model::counted;
+use crate::service::world::{Crew, Launched, World};
+
+pub(in crate::service) struct Failure {
+    pub topology: String,
+    pub node: String,
+    pub port: u16,
+    pub launch: u64,
+    pub kind: FailureKind,
+    pub cause: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::service) enum FailureKind {
+    /// The agent restarts the worker. This is how often it has had to.
+    Crash {
+        crashes: u32,
+    },
+    Launch,
+}
+
+impl Failure {
+    /// Where the worker is in its crew, unless it has gone since.
+    fn position(&self, world: &World) -> Option<usize> {
+        let crew = world.crews.get(&self.topology)?;
+        crew.position(&self.node, self.port)
+            .ok()
+            .filter(|&at| crew.assigned[at].launch == self.launch)
+    }
+}
+
+impl Edit {
+    pub fn record_failures(&mut self, failures: &[Failure]) {
+        for failure in failures {
+            let Failure { topology, node, port, kind, cause, .. } = failure;
+            let Some(at) = failure.position(&self.world) else { continue };
+            let (event, what) = match kind {
+                FailureKind::Crash { .. } => ("worker_crashed", "crashed"),
+                FailureKind::Launch => ("launch_failed", "could not be launched"),
+            };
+            let message = format!("the worker of `{topology}` on {node}:{port} {what}: {cause}");
+            self.note(event, topology, &message);
+            self.halt_rollouts_for(failure, &message);
+            let Some(crew) = self.world.crews.get_mut(topology) else { continue };
+            match *kind {
+                FailureKind::Crash { crashes } => crew.assigned[at].crashes = crashes,
+                FailureKind::Launch => {
+                    take_back(crew, at);
+                    crew.fall_short(&message);
+                    self.unsettle();
+                }
+            }
+        }
+    }
+
+    /// A rollout halts when a worker that it started fails. One that has yet to move the topology
+    /// is planned again, if the topology loses a worker.
+    fn halt_rollouts_for(&mut self, failure: &Failure, why: &str) {
+        for rollout in self.world.rollouts.clone().values() {
+            let (id, is_rebalance) = (rollout.view.id, rollout.view.rebalance.is_some());
+            if !rollout.topologies.contains(&failure.topology) {
+                continue;
+            }
+            if is_rebalance && failure.launch >= rollout.planned_in {
+                self.stop_rollout(id, RolloutState::Halted, why);
+            } else if failure.kind == FailureKind::Launch {
+                self.interrupt_rollout(id, why);
+            }
+        }
+    }
+
+    /// Stops a topology that has reached the failure cap. It stays listed, with the reason.
+    pub fn terminate(&mut self, name: &str, serial: u64) {
+        let Some(entry) = self.world.topologies.get_mut(name).filter(|it| it.serial == serial)
+        else {
+            return;
+        };
+        entry.terminated = true;
+        let generation = entry.generation;
+        let cap = counted(self.world.cluster.scheduling().queue.max_failures as usize, "failure");
+        let reason =
+            format!("terminated after {cap}; see its events, and then submit it again or kill it");
+        self.note("terminated", name, &reason);
+        self.world.crews.put(name, Crew { generation, reason: Some(reason), ..Crew::default() });
+        self.world.histories.remove(name);
+        self.unsettle();
+    }
+}
+
+/// A topology starts whole or not at all. One that was running already keeps its other workers.
+fn take_back(crew: &mut Crew, at: usize) {
+    let Launched { launch, .. } = crew.assigned.remove(at);
+    if crew.assigned.iter().all(|other| other.launch == launch) {
+        crew.assigned.clear();
+    }
+}

@@ -1,0 +1,127 @@
+//! Dry runs of a change, and applying them.
+
+use std::collections::BTreeSet;
+
+use super::{Decision, Edit, conflict};
+use crate::api::{ApiError, Change, ErrorCode, RolloutKind};
+use crate::front::Caller;
+use crate::model::{NodeState, counted};
+use crate::scheduler::Plan;
+use crate::service::clock;
+use crate::service::world::{Definition, SavedPlan, Turns, key_of};
+
+/// How many plans are remembered.
+const PLANS_KEPT: usize = 16;
+
+/// A change whose topologies have been read.
+pub(in crate::service) struct Prepared {
+    pub change: Change,
+    pub definitions: Vec<Definition>,
+}
+
+impl Prepared {
+    pub fn new(change: Change) -> Result<Self, ApiError> {
+        change.rebalance.iter().try_for_each(|request| request.check())?;
+        let mut definitions: Vec<Definition> = Vec::new();
+        let mut names = BTreeSet::new();
+        for (index, document) in change.submit.iter().enumerate() {
+            let (definition, _) = Definition::read(&format!("submit[{index}]"), document.into())?;
+            let name = definition.topology.name();
+            if !names.insert(name.to_owned()) || change.kill.iter().any(|killed| killed == name) {
+                let message =
+                    format!("`{name}` is in the change twice; submit it or kill it, once");
+                return Err(ApiError::new(ErrorCode::Invalid, message));
+            }
+            definitions.push(definition);
+        }
+        Ok(Self { change, definitions })
+    }
+}
+
+impl Edit {
+    /// Makes every part of a change but the rebalance, if the caller may make them all.
+    pub fn make(&mut self, caller: &Caller, prepared: &Prepared) -> Result<(), ApiError> {
+        let Change { submit: _, scale, kill, cordon, drain, uncordon, rack_edit, rebalance } =
+            &prepared.change;
+        let marks = [
+            (uncordon, NodeState::Active),
+            (cordon, NodeState::Cordoned),
+            (drain, NodeState::Draining),
+        ];
+        caller.may_operate()?;
+        if *rack_edit || rebalance.is_some() || marks.iter().any(|(places, _)| !places.is_empty()) {
+            caller.may_administer()?;
+        }
+        if *rack_edit {
+            self.confirm_rack_edit()?;
+        }
+        for (places, mark) in marks {
+            self.mark(places, mark)?;
+        }
+        for definition in &prepared.definitions {
+            self.submit(caller, definition.clone())?;
+        }
+        for (name, scale) in scale {
+            self.scale(caller, name, &scale.parallelism)?;
+        }
+        kill.iter().try_for_each(|name| self.kill(caller, name))?;
+        self.derive();
+        Ok(())
+    }
+
+    pub fn save_plan(&mut self, basis: u64, change: Change, plan: Plan, turns: Turns) -> u64 {
+        self.world.general_mut().last_plan += 1;
+        let id = self.world.general.last_plan;
+        let restarts = counted(plan.restarts.forced + plan.restarts.chosen, "restart");
+        self.note("planned", id, format!("{restarts} in {}", counted(plan.waves.len(), "wave")));
+        let (made_by, made_at) = (self.author.name.clone(), clock::wall());
+        let saved = SavedPlan { id, made_by, made_at, basis, change, plan, turns, applied: None };
+        self.world.plans.put(&key_of(id), saved);
+        let oldest = key_of((id + 1).saturating_sub(PLANS_KEPT as u64));
+        self.world.plans.retain(|key| *key >= *oldest);
+        id
+    }
+
+    /// Gives the rollout that carries the plan out. `prepared` is its change.
+    pub fn apply(
+        &mut self,
+        caller: &Caller,
+        id: u64,
+        prepared: &Prepared,
+    ) -> Result<u64, ApiError> {
+        let before = self.world.clone();
+        let saved @ SavedPlan { plan, turns, .. } = before.plan(id)?;
+        if let Some(rollout) = saved.applied {
+            return Ok(rollout);
+        }
+        if saved.basis != self.world.general.basis {
+            let message = format!("the cluster has changed since plan {id} was made; plan again");
+            return Err(ApiError::new(ErrorCode::Stale, message));
+        }
+        self.make(caller, prepared)?;
+        let statuses = plan.by_topology.iter().map(|it| (&*it.name, it.status, it.reason.as_ref()));
+        let decision = Decision {
+            turns: Some(turns.clone()),
+            ..Decision::new(&self.world, statuses, &plan.waves)
+        };
+        if let Some(rollout) = decision.rollouts_in_the_way(&self.world).first() {
+            return Err(conflict(format!(
+                "rollout {rollout} is in the way; apply plan {id} when that is done"
+            )));
+        }
+        // If it has to be planned again, it still restarts no more than was approved.
+        let mut rebalance = prepared.change.rebalance.clone();
+        if let Some(request) = &mut rebalance {
+            self.make_way_for_rebalance()?;
+            request.max_restarts = u32::try_from(plan.restarts.forced + plan.restarts.chosen).ok();
+        }
+        let rollout = self.open_rollout(RolloutKind::Plan, rebalance);
+        self.note("applied", id, format!("plan {id} is rollout {rollout}"));
+        self.adopt(decision, Some(rollout));
+        self.unsettle();
+        if let Some(saved) = self.world.plans.get_mut(&key_of(id)) {
+            saved.applied = Some(rollout);
+        }
+        Ok(rollout)
+    }
+}

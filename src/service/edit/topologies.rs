@@ -1,0 +1,175 @@
+//! What operators do to topologies.
+
+use std::collections::BTreeMap;
+
+use super::{Edit, conflict};
+use crate::api::ApiError;
+use crate::front::Caller;
+use crate::model::{History, Topology, counted};
+use crate::service::clock;
+use crate::service::world::{Crew, Definition, Entry, World};
+
+impl World {
+    /// The topology of that name, if the caller may change it.
+    pub(in crate::service) fn entry_of(
+        &self,
+        caller: &Caller,
+        name: &str,
+    ) -> Result<&Entry, ApiError> {
+        caller.may_operate()?;
+        let entry = self.entry(name)?;
+        caller.may_change(&entry.topology().spec().owner)?;
+        Ok(entry)
+    }
+
+    pub(in crate::service) fn check_rights(
+        &self,
+        caller: &Caller,
+        topology: &Topology,
+    ) -> Result<(), ApiError> {
+        let (spec, policy) = (topology.spec(), self.cluster.scheduling());
+        caller.may_change(&spec.owner)?;
+        if self.topologies.get(&spec.name).is_some() {
+            self.entry_of(caller, &spec.name)?;
+        }
+        let is_default = |class: &str| policy.class(None).is_some_and(|usual| usual.name == class);
+        spec.class.as_deref().map_or(Ok(()), |class| caller.may_use_class(class, is_default(class)))
+    }
+}
+
+impl Edit {
+    /// Adds a topology, or updates the one of its name. Says whether it is new.
+    pub fn submit(&mut self, caller: &Caller, definition: Definition) -> Result<bool, ApiError> {
+        self.world.check_rights(caller, &definition.topology)?;
+        let (name, executors) =
+            (definition.topology.name().to_owned(), definition.topology.executors());
+        let size = counted(executors as usize, "executor");
+        let old = self.world.topologies.get(&name);
+        let is_new = old.is_none();
+        match old {
+            Some(old) if !old.terminated => {
+                if self.redefine(&name, definition) {
+                    self.note("updated", name, format!("updated, with {size}"));
+                }
+            }
+            _ => {
+                let (generation, pinned) =
+                    old.map_or((1, false), |it| (it.generation + 1, it.pinned));
+                self.world.general_mut().last_serial += 1;
+                let entry = Entry {
+                    definition,
+                    serial: self.world.general.last_serial,
+                    generation,
+                    submitted_at: clock::wall(),
+                    submitted_by: self.author.name.clone(),
+                    pinned,
+                    terminated: false,
+                    broken_rules: Vec::new(),
+                };
+                let history = History { submitted_at: Some(clock::now()), ..History::default() };
+                self.world.topologies.put(&name, entry);
+                self.world.histories.put(&name, history);
+                let reason = Some("it waits for the next round".to_owned());
+                self.world.crews.put(&name, Crew { reason, ..Crew::default() });
+                self.outdate_plans();
+                self.note("submitted", name, format!("submitted, with {size}"));
+            }
+        }
+        Ok(is_new)
+    }
+
+    pub fn scale(
+        &mut self,
+        caller: &Caller,
+        name: &str,
+        parallelism: &BTreeMap<String, u32>,
+    ) -> Result<(), ApiError> {
+        let entry = self.world.entry_of(caller, name)?;
+        if entry.terminated {
+            return Err(conflict(format!(
+                "`{name}` reached the failure cap; submit it again first"
+            )));
+        }
+        if self.redefine(name, entry.definition.scaled(parallelism)?) {
+            let asked: Vec<_> =
+                parallelism.iter().map(|(id, count)| format!("{id}={count}")).collect();
+            self.note("scaled", name, format!("scaled to {}", asked.join(", ")));
+        }
+        Ok(())
+    }
+
+    /// Says whether the topology is another than before; a new comment makes no new generation.
+    fn redefine(&mut self, name: &str, definition: Definition) -> bool {
+        let is_same = |entry: &Entry| entry.definition.recipe == definition.recipe;
+        if self.world.topologies.get(name).is_none_or(is_same) {
+            return false;
+        }
+        let Some(entry) = self.world.topologies.get_mut(name) else { return false };
+        let differs = entry.definition.topology != definition.topology;
+        entry.definition = definition;
+        if differs {
+            entry.generation += 1;
+            entry.broken_rules.clear();
+            self.outdate_plans();
+        }
+        differs
+    }
+
+    pub fn kill(&mut self, caller: &Caller, name: &str) -> Result<(), ApiError> {
+        self.world.entry_of(caller, name)?;
+        let workers = counted(self.remove(name), "worker");
+        self.note("killed", name, format!("killed, stopping {workers}"));
+        Ok(())
+    }
+
+    pub fn cancel(&mut self, caller: &Caller, name: &str) -> Result<(), ApiError> {
+        self.world.entry_of(caller, name)?;
+        if self.world.crews.get(name).is_some_and(|crew| !crew.assigned.is_empty()) {
+            return Err(conflict(format!("`{name}` is running; kill it instead")));
+        }
+        self.remove(name);
+        self.note("cancelled", name, "cancelled while it waited");
+        Ok(())
+    }
+
+    /// Gives the number of workers that it had.
+    fn remove(&mut self, name: &str) -> usize {
+        self.world.topologies.remove(name);
+        self.world.histories.remove(name);
+        self.outdate_plans();
+        self.world.crews.remove(name).map_or(0, |crew| crew.assigned.len())
+    }
+
+    pub fn pin(&mut self, caller: &Caller, name: &str, pinned: bool) -> Result<(), ApiError> {
+        let entry = self.world.entry_of(caller, name)?;
+        if !pinned && entry.topology().spec().pinned {
+            return Err(conflict(format!(
+                "`{name}` is pinned by its file; submit it without `pinned`"
+            )));
+        }
+        if entry.pinned == pinned {
+            return Ok(());
+        }
+        if let Some(entry) = self.world.topologies.get_mut(name) {
+            entry.pinned = pinned;
+        }
+        self.outdate_plans();
+        if pinned {
+            self.note("pinned", name, "pinned: rebalances leave it alone");
+            self.spare_from_rebalance(name);
+        } else {
+            self.note("unpinned", name, "unpinned");
+        }
+        Ok(())
+    }
+
+    /// Lets rounds move the workers that break rules since an edit of the cluster file.
+    pub fn stop_tolerating(&mut self, name: &str) {
+        if self.world.topologies.get(name).is_some_and(|entry| !entry.broken_rules.is_empty())
+            && let Some(entry) = self.world.topologies.get_mut(name)
+        {
+            entry.broken_rules.clear();
+            self.unsettle();
+        }
+    }
+}

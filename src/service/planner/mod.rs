@@ -1,0 +1,175 @@
+//! The thread that runs rounds. It works from a copy of the world, so nothing waits for a search.
+
+mod failures;
+mod rack_edit;
+mod rebalance;
+mod round;
+mod summons;
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+pub(super) use summons::Summons;
+
+use super::clock;
+use super::hub::Hub;
+use super::world::{IN_FORCE, World};
+use crate::api::ApiError;
+use crate::model::{NodeLoad, State, Time};
+use crate::scheduler::{Scheduler, Snapshot};
+use failures::SlowStarts;
+use rack_edit::Considered;
+use summons::Call;
+
+/// Time alone can change a round: nodes go stale, blacklistings end and buckets fill.
+const TICK: Duration = Duration::from_secs(1);
+
+pub(super) struct Planner {
+    hub: Arc<Hub>,
+    /// `None` when it must be made afresh from the world.
+    current: Option<Current>,
+    /// By node: what rounds remember beside the measurements, for the next `current`.
+    loads: BTreeMap<String, NodeLoad>,
+    slow_starts: SlowStarts,
+    considered: Option<Considered>,
+    listened_at: Time,
+}
+
+/// A scheduler, and the world that it has been told of.
+struct Current {
+    scheduler: Scheduler,
+    world: Arc<World>,
+    /// Since when this server had led, when it was made.
+    since: Time,
+}
+
+impl Planner {
+    pub fn new(hub: Arc<Hub>) -> Self {
+        let (current, loads, slow_starts, considered, listened_at) = Default::default();
+        Self { hub, current, loads, slow_starts, considered, listened_at }
+    }
+
+    pub fn run(mut self) {
+        while !*self.hub.closing.borrow() {
+            let tick = TICK.min(self.hub.world().cluster.service().heartbeat_every);
+            let due = self.listened_at + tick;
+            let is_leading = self.hub.leading_since().is_ok();
+            let call =
+                self.hub.planner.wait(if is_leading { due.since(clock::now()) } else { tick });
+            let listens = call == Call::Listen || clock::now() >= due;
+            let passed = catch_unwind(AssertUnwindSafe(|| self.pass(listens)));
+            let trouble = passed.unwrap_or_else(|_| Err(ApiError::bug())).err();
+            self.report(trouble.map(|error| error.message));
+        }
+    }
+
+    fn report(&mut self, trouble: Option<String>) {
+        let known = std::mem::replace(&mut self.hub.trouble.lock().round, trouble.clone());
+        if let Some(error) = trouble {
+            if known.as_ref() != Some(&error) && !*self.hub.closing.borrow() {
+                tracing::error!(error, "a round failed, and will be tried again");
+            }
+            self.current = None;
+            std::thread::sleep(TICK);
+        }
+    }
+
+    fn pass(&mut self, listens: bool) -> Result<(), ApiError> {
+        let Ok(since) = self.hub.leading_since() else {
+            (self.current, self.considered, self.slow_starts) = Default::default();
+            return Ok(());
+        };
+        if self.hub.world().rack_files.get(IN_FORCE).is_none() {
+            return self.consider_rack_file();
+        }
+        let world = self.hub.world();
+        let (mut current, change) = self.catch_up(&world, since)?;
+        let listens = listens || change == Change::Cluster;
+        let is_outdated = (listens && self.listen(&mut current)?)
+            || ((listens || change != Change::None) && !self.run_round(&mut current)?);
+        if is_outdated {
+            self.remember_loads(&current.scheduler.snapshot().state);
+            self.hub.planner.call();
+            return Ok(());
+        }
+        self.current = Some(current);
+        self.consider_rack_file()?;
+        self.plan_rebalance()?;
+        self.hub.settled_basis.store(world.general.basis, Ordering::Release);
+        Ok(())
+    }
+
+    /// Tells the scheduler what has changed, or makes a new one.
+    fn catch_up(&mut self, world: &Arc<World>, since: Time) -> Result<(Current, Change), ApiError> {
+        let mut current = match self.current.take() {
+            Some(current) if (current.world.epoch, current.since) == (world.epoch, since) => {
+                current
+            }
+            outdated => {
+                if let Some(outdated) = outdated.filter(|_| self.loads.is_empty()) {
+                    self.remember_loads(&outdated.scheduler.snapshot().state);
+                }
+                let loads = std::mem::take(&mut self.loads);
+                let scheduler = Scheduler::new(self.snapshot(world, loads))?;
+                return Ok((
+                    Current { scheduler, world: Arc::clone(world), since },
+                    Change::Cluster,
+                ));
+            }
+        };
+        let before = std::mem::replace(&mut current.world, Arc::clone(world));
+        let (scheduler, mut change) = (&mut current.scheduler, Change::None);
+        let mut differences = world.topologies.since(&before.topologies);
+        // In order of arrival, which is the order of the queue.
+        differences.sort_by_key(|difference| difference.after.map(|entry| entry.serial));
+        for difference in differences {
+            let [old, new] =
+                [difference.before, difference.after].map(|it| it.filter(|it| !it.terminated));
+            let at = world
+                .histories
+                .get(difference.key)
+                .and_then(|it| it.submitted_at)
+                .unwrap_or_default();
+            if old.is_some_and(|old| new.is_none_or(|new| new.serial != old.serial)) {
+                _ = scheduler.kill(difference.key, at);
+            }
+            if let Some(new) = new {
+                scheduler.accept(new.for_rounds(&world.cluster), at);
+            }
+            change = Change::Topologies;
+        }
+        if !Arc::ptr_eq(&world.cluster, &before.cluster) {
+            scheduler.set_cluster(Arc::clone(&world.cluster), clock::now());
+            change = Change::Cluster;
+        }
+        Ok((current, change))
+    }
+
+    fn snapshot(&self, world: &World, loads: BTreeMap<String, NodeLoad>) -> Snapshot {
+        let mut snapshot = self.hub.snapshot(world, clock::now());
+        for (node, NodeLoad { started, shifts, .. }) in loads {
+            let load = &mut snapshot.state.nodes.entry(node).or_default().load;
+            (load.started, load.shifts) = (started, shifts);
+        }
+        snapshot
+    }
+
+    fn remember_loads(&mut self, state: &State) {
+        self.loads = loads_of(state);
+    }
+}
+
+fn loads_of(state: &State) -> BTreeMap<String, NodeLoad> {
+    state.nodes.iter().map(|(node, vitals)| (node.clone(), vitals.load.clone())).collect()
+}
+
+/// What has changed since the last pass.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Change {
+    None,
+    Topologies,
+    Cluster,
+}

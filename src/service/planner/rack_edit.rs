@@ -1,0 +1,106 @@
+//! Decides whether a saved cluster file applies at once, waits for an apply, or is rejected.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::Planner;
+use crate::api::{ApiError, WaitingEdit};
+use crate::placement::verify;
+use crate::scheduler::{Action, reschedule};
+use crate::service::clock;
+use crate::service::edit::{Author, Edit};
+use crate::service::watcher::SavedFile;
+use crate::service::world::{IN_FORCE, RackFile, World};
+
+/// An edit that waits is tried again no more often than this, as workers come and go.
+const RECONSIDER_AFTER: Duration = Duration::from_secs(2);
+
+pub(super) struct Considered {
+    file: Arc<SavedFile>,
+    basis: u64,
+    at: Instant,
+}
+
+/// By topology.
+type BrokenRules = BTreeMap<String, Vec<String>>;
+
+impl Planner {
+    pub(super) fn consider_rack_file(&mut self) -> Result<(), ApiError> {
+        let (saved, world) = (Arc::clone(&self.hub.saved_file.lock()), self.hub.world());
+        let is_settled = self.considered.as_ref().is_some_and(|last| {
+            let may_differ =
+                last.basis != world.general.basis && last.at.elapsed() >= RECONSIDER_AFTER;
+            Arc::ptr_eq(&last.file, &saved) && !(world.general.waiting_edit.is_some() && may_differ)
+        });
+        if is_settled {
+            return Ok(());
+        }
+        let in_force = world.rack_files.get(IN_FORCE);
+        let is_decided = match saved.reading.clone() {
+            Err(report) => {
+                let name = saved.path.display().to_string();
+                self.hub
+                    .desk
+                    .edit_blocking(move |edit| edit.reject_rack_file(&name, report.to_string()))?;
+                true
+            }
+            Ok(file) if in_force.is_some_and(|in_force| in_force.source == file.source) => {
+                self.hub.desk.edit_blocking(Edit::forget_rack_edit)?;
+                true
+            }
+            Ok(file) => self.try_rack_file(&world, file)?,
+        };
+        let considered = Considered { file: saved, basis: world.general.basis, at: Instant::now() };
+        self.considered = is_decided.then_some(considered);
+        Ok(())
+    }
+
+    /// Says whether the verdict was recorded; it is not if workers have changed meanwhile.
+    fn try_rack_file(&self, world: &Arc<World>, file: Arc<RackFile>) -> Result<bool, ApiError> {
+        let edited = |broken: &BrokenRules| {
+            let mut trial = Edit::new(world, Author::service());
+            trial.adopt_rack_file(Arc::clone(&file), broken);
+            trial.finish().0
+        };
+        let broken = broken_rules(&edited(&BrokenRules::new()));
+        let snapshot = self.hub.snapshot(&edited(&broken), clock::now());
+        let plan = (!snapshot.running.topologies.is_empty())
+            .then(|| reschedule(&snapshot, &self.hub.options))
+            .transpose()?
+            .and_then(|outcome| outcome.plan);
+        let restarts =
+            plan.iter().flat_map(|plan| plan.steps()).filter(|it| it.action != Action::Start);
+        let topologies: BTreeSet<&String> = restarts.clone().map(|step| &step.topology).collect();
+        let waiting = WaitingEdit {
+            restarts: restarts.count(),
+            topologies: topologies.into_iter().cloned().collect(),
+        };
+        let epoch = world.epoch;
+        self.hub.desk.edit_blocking(move |edit| {
+            let is_current = edit.world.epoch == epoch;
+            if is_current && waiting.restarts > 0 {
+                edit.hold_rack_file(file, waiting);
+            } else if is_current {
+                edit.adopt_rack_file(file, &broken);
+            }
+            is_current
+        })
+    }
+}
+
+/// The rules about nodes that running workers break.
+fn broken_rules(world: &World) -> BrokenRules {
+    let topologies: Vec<_> = world.wanted().map(|entry| Arc::clone(entry.topology())).collect();
+    let violations = verify(&world.cluster, &topologies, &world.planned()).err();
+    let mut broken = BrokenRules::new();
+    for violation in violations.iter().flat_map(|all| all.as_slice()) {
+        if let Some(name) = violation.topology.clone().filter(|_| violation.kind.is_about_places())
+        {
+            broken.entry(name).or_default().push(violation.to_string());
+        }
+    }
+    // One broken selector is a violation in every worker.
+    broken.values_mut().for_each(|rules| rules.truncate(10));
+    broken
+}

@@ -1,0 +1,107 @@
+//! Dry runs, and applying them.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use utoipa_axum::routes;
+
+use super::extract::{Body, Key, Why, Writer, Written};
+use super::{Routes, Shared};
+use crate::api::*;
+use crate::front::Caller;
+use crate::scheduler::{Plan, rebalance, reschedule};
+use crate::service::edit::{Author, Edit, Prepared};
+use crate::service::hub::Hub;
+use crate::service::world::{Turns, World};
+use crate::service::{clock, views};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(plan)).routes(routes!(get_plan)).routes(routes!(apply))
+}
+
+/// Work out what a change would do, and keep the plan for applying
+#[utoipa::path(post, path = "/v1/plans", params(Why), request_body = Change, responses((status = 201, body = Proposal)))]
+async fn plan(
+    State(hub): Shared,
+    Writer(caller, author): Writer,
+    body: Body,
+) -> Result<(StatusCode, Written), ApiError> {
+    caller.may_operate()?;
+    hub.leading_since()?;
+    let shared = Arc::clone(&hub);
+    let search = move || {
+        let prepared = Prepared::new(body.json()?)?;
+        let world = shared.world();
+        let (plan, turns) = dry_run(&shared, &world, &caller, &prepared)?;
+        Ok((world.general.basis, prepared.change, plan, turns))
+    };
+    let (basis, change, plan, turns) = hub.side_work.search(search).await?;
+    let save =
+        move |edit: &mut Edit| Ok((edit.save_plan(basis, change, plan, turns), edit.world.clone()));
+    let (id, world) = hub.desk.edit(author, save).await?;
+    Ok((StatusCode::CREATED, show(&hub, Arc::new(world), id).await?))
+}
+
+fn dry_run(
+    hub: &Hub,
+    world: &World,
+    caller: &Caller,
+    prepared: &Prepared,
+) -> Result<(Plan, Turns), ApiError> {
+    let mut trial = Edit::new(world, Author::service());
+    trial.make(caller, prepared)?;
+    let (changed, _) = trial.finish();
+    let mut snapshot = hub.snapshot(&changed, clock::now());
+    // What would be killed still runs, so that the plan shows its workers stopping.
+    let killed = prepared.change.kill.iter();
+    snapshot
+        .running
+        .topologies
+        .extend(killed.filter_map(|name| Some(world.crews.get(name)?.placement(name))));
+    let outcome = match &prepared.change.rebalance {
+        None => reschedule(&snapshot, &hub.options)?,
+        Some(request) => {
+            let (request, options) = changed.rebalance(request, &hub.options);
+            rebalance(&snapshot, &options, &request)?
+        }
+    };
+    Ok((outcome.plan.ok_or_else(ApiError::bug)?, Turns::of(&outcome.state)))
+}
+
+/// Show a recent plan
+#[utoipa::path(get, path = "/v1/plans/{id}", params(("id" = u64, Path)), responses((status = 200, body = Proposal)))]
+async fn get_plan(
+    State(hub): Shared,
+    caller: Caller,
+    Key(id): Key<u64>,
+) -> Result<Written, ApiError> {
+    caller.may_read()?;
+    show(&hub, hub.world(), id).await
+}
+
+async fn show(hub: &Hub, world: Arc<World>, id: u64) -> Result<Written, ApiError> {
+    hub.side_work.chore(move || Written::new(&views::proposal(&world, world.plan(id)?))).await
+}
+
+/// Carry out a plan exactly, unless things have changed since it was made
+///
+/// Applying it again gives the same rollout, and does nothing more.
+#[utoipa::path(post, path = "/v1/plans/{id}/apply", params(("id" = u64, Path), Why), responses((status = 200, body = RolloutView)))]
+async fn apply(
+    State(hub): Shared,
+    Writer(caller, author): Writer,
+    Key(id): Key<u64>,
+) -> Result<Json<RolloutView>, ApiError> {
+    caller.may_operate()?;
+    hub.leading_since()?;
+    let world = hub.world();
+    let prepared =
+        hub.side_work.chore(move || Prepared::new(world.plan(id)?.change.clone())).await?;
+    let change = move |edit: &mut Edit| {
+        let rollout = edit.apply(&caller, id, &prepared)?;
+        Ok(Json(edit.world.rollout(rollout)?.view.clone()))
+    };
+    hub.desk.edit(author, change).await
+}

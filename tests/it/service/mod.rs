@@ -1,0 +1,25 @@
+//! The service, through the binary.
+
+mod api;
+mod server;
+
+pub use server::{Answer, Server, eventually};
+
+/// Racks of nodes that have 4 slots, 400 CPU and 4096 MB each. A rack is its name and its hosts.
+pub fn racks(racks: &[(&str, &str)]) -> String {
+    let rack = |(name, hosts): &(&str, &str)| {
+        format!(
+            "[[racks]]\nname = '{name}'\n\
+             [[racks.nodes]]\nhosts = '{hosts}'\ncpu = 400\nmemory_mb = 4096\nslots = 4\n"
+        )
+    };
+    racks.iter().map(rack).collect()
+}
+
+/// A topology of so many workers, each with one executor of `work`. More keys of that may follow.
+pub fn workers(name: &str, count: u32) -> String {
+    format!(
+        "name = '{name}'\nackers = 0\none_executor_per_worker = true\n\
+         [[spouts]]\nid = 'work'\nparallelism = {count}\n"
+    )
+}
