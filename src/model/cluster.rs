@@ -177,6 +177,15 @@ impl Cluster {
         self.racks.iter().map(Rack::name).chain(nodes)
     }
 
+    /// The same cluster with these nodes in these states. Other names are passed over.
+    pub(crate) fn with_states(&self, states: &[(&str, super::NodeState)]) -> Self {
+        let mut cluster = self.clone();
+        for (id, state) in states.iter().filter_map(|it| Some((self.node_id(it.0)?, it.1))) {
+            cluster.nodes[id.index()].state = state;
+        }
+        cluster
+    }
+
     fn assemble(spec: ClusterSpec) -> Self {
         let mut cells = spec.cells;
         let mut cell_ids: FxHashMap<String, usize> =

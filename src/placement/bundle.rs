@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::model::{Amount, Cluster, Machine, Resources};
 
 /// Amounts of everything that a node offers: free, charged or total.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Bundle {
     pub cpu: Amount,
     pub memory: Amount,
@@ -43,6 +43,7 @@ impl Bundle {
     }
 
     /// Whether there is at least `need` of everything.
+    #[inline]
     pub fn covers(&self, need: &Self) -> bool {
         self.cpu >= need.cpu
             && self.memory >= need.memory
@@ -62,14 +63,28 @@ impl Bundle {
     }
 
     /// How many times this fits in `space`, as a fraction.
+    #[inline]
     pub fn times_in(&self, space: &Self) -> f64 {
-        let custom = self.custom.iter().enumerate().map(|(at, &need)| (need, space.custom(at)));
-        let needs = [(self.cpu, space.cpu), (self.memory, space.memory)].into_iter().chain(custom);
-        let by_slots =
+        let mut times =
             if self.slots > 0 { space.slots as f64 / self.slots as f64 } else { f64::MAX };
-        let times =
-            needs.filter(|&(need, _)| need > Amount::ZERO).map(|(need, has)| has.share_of(need));
-        times.fold(by_slots, f64::min)
+        let mut limit = |need: Amount, has: Amount| {
+            if need > Amount::ZERO {
+                times = times.min(has.share_of(need));
+            }
+        };
+        limit(self.cpu, space.cpu);
+        limit(self.memory, space.memory);
+        self.custom.iter().enumerate().for_each(|(at, &need)| limit(need, space.custom(at)));
+        times
+    }
+
+    /// Raises each amount to `other`'s, where that is more.
+    pub fn raise_to(&mut self, other: &Self) {
+        (self.cpu, self.memory) = (self.cpu.max(other.cpu), self.memory.max(other.memory));
+        self.slots = self.slots.max(other.slots);
+        for (column, &amount) in other.custom.iter().enumerate() {
+            self.add_custom(column, (amount - self.custom(column)).max(Amount::ZERO));
+        }
     }
 
     /// One of `parts` equal shares, rounded down.
@@ -88,6 +103,14 @@ impl Bundle {
         let mut resources = Resources::new(self.cpu, self.memory);
         resources.custom = names.enumerate().map(|(at, name)| (name, self.custom(at))).collect();
         resources
+    }
+}
+
+/// The derived one would clone the columns one by one.
+impl Clone for Bundle {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { custom: SmallVec::from_slice(&self.custom), ..*self }
     }
 }
 

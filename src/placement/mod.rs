@@ -43,6 +43,7 @@ pub use audit::{
 
 pub use ledger::{Executor, Ledger, LedgerError, Slot, SlotCounts, TopologyId};
 
+pub(crate) use audit::Audit;
 #[cfg(feature = "cli")]
 pub(crate) use audit::{footprint, stream_costs};
 pub(crate) use bid::Bid;

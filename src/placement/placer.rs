@@ -140,8 +140,7 @@ impl Job<'_> {
         let prove = |room: &Room| refuse(&Job::new(self.shape, room)).filter(proved);
         let mut room = self.room.emptied();
         // A node that comes back is one more place to spread over, which can make things worse.
-        let mut spreads = self.shape.topology.spec().components.iter().flat_map(|c| &c.spread);
-        if !all_active && spreads.any(|spread| spread.required) && prove(&room).is_none() {
+        if !all_active && self.shape.must_spread() && prove(&room).is_none() {
             return now;
         }
         for node in nodes {

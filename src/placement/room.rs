@@ -31,6 +31,7 @@ pub(crate) struct Room {
     racks: Vec<Bundle>,
     total: Bundle,
     typical: Bundle,
+    largest: Bundle,
     /// By node, in a room that has the columns of load.
     readings: Option<Arc<[Option<Reading>]>>,
 }
@@ -43,6 +44,7 @@ impl Room {
             racks: vec![Bundle::default(); cluster.rack_ids().len()],
             total: Bundle::default(),
             typical: Bundle::default(),
+            largest: Bundle::default(),
             readings: None,
             cluster: Arc::clone(&cluster),
         };
@@ -56,13 +58,20 @@ impl Room {
                 tenants: 0,
                 exclusive_tenants: 0,
             });
-            room.change(id, |node| {
-                node.free = Bundle::offered_by(&cluster.node(id).machine, &cluster)
-            });
+            let offer = Bundle::offered_by(&cluster.node(id).machine, &cluster);
+            room.largest.raise_to(&offer);
+            room.change(id, |node| node.free = offer);
         }
         let active = cluster.node_ids().filter(|&id| room.is_active(id)).count();
         room.typical = room.total.split(active as u32);
         room
+    }
+
+    /// Moves to a cluster that differs only in the states of its nodes.
+    pub fn restate(&mut self, cluster: Arc<Cluster>) {
+        cluster.node_ids().for_each(|id| self.set_state(id, cluster.node(id).state));
+        self.typical = Self::new(Arc::clone(&cluster)).typical;
+        self.cluster = cluster;
     }
 
     /// The same nodes in the same states, with nothing running.
@@ -98,6 +107,11 @@ impl Room {
     /// The mean capacity of the nodes that were active at the start: a yardstick for sizes.
     pub fn typical_node(&self) -> &Bundle {
         &self.typical
+    }
+
+    /// The most that any node offers of each resource. It has no columns of load.
+    pub fn largest_node(&self) -> &Bundle {
+        &self.largest
     }
 
     /// What a node has free, in typical nodes, by the scarcer of CPU and memory.

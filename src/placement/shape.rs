@@ -179,6 +179,12 @@ impl Shape {
             || self.topology.spec().components.iter().any(capped)
     }
 
+    /// Whether it has a required spread, and so may be valid or not by which nodes are active.
+    pub fn must_spread(&self) -> bool {
+        let mut spreads = self.topology.spec().components.iter().flat_map(|it| &it.spread);
+        spreads.any(|spread| spread.required)
+    }
+
     fn intern(&mut self, filter: NodeFilter, known: &mut FxHashMap<NodeFilter, usize>) -> usize {
         *known.entry(filter).or_insert_with_key(|filter| {
             self.filters.push(filter.clone());

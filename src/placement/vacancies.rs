@@ -4,7 +4,9 @@ use super::bundle::Bundle;
 use super::refusal::Refusal;
 use super::room::Room;
 use super::shape::{Part, Shape};
-use crate::model::Amount;
+use crate::model::{Amount, NodeId};
+
+const SAMPLE: usize = 100;
 
 /// The active nodes that have a free slot, those with most CPU first.
 ///
@@ -28,10 +30,18 @@ enum Shortage {
 
 impl Vacancies {
     pub fn new(room: &Room) -> Self {
-        let open = room
-            .cluster()
-            .node_ids()
-            .filter(|&node| room.is_active(node) && room.free(node).slots > 0);
+        Self::among(room, room.cluster().node_ids())
+    }
+
+    /// Of a few nodes of the roomiest rack. What they do not rule out, the whole index does not.
+    pub fn sample(room: &Room) -> Self {
+        let cluster = room.cluster();
+        let rack = cluster.rack_ids().max_by_key(|&rack| room.free_in_rack(rack).cpu);
+        Self::among(room, rack.into_iter().flat_map(|it| cluster.rack(it).nodes()).take(SAMPLE))
+    }
+
+    fn among(room: &Room, nodes: impl Iterator<Item = NodeId>) -> Self {
+        let open = nodes.filter(|&node| room.is_active(node) && room.free(node).slots > 0);
         let mut nodes: Vec<&Bundle> = open.map(|node| room.free(node)).collect();
         nodes.sort_by_key(|free| std::cmp::Reverse(free.cpu));
         let accumulate = |(sum, most): &mut (Bundle, Amount), free: &&Bundle| {

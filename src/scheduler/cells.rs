@@ -7,11 +7,13 @@ use rustc_hash::FxHashMap;
 use super::health::Health;
 use super::{Hold, Snapshot};
 use crate::model::{Cell, Cluster, NodeId, NodeState, Topology, TopologyPlacement};
-use crate::placement::Bundle;
+use crate::placement::{Bundle, Shape};
 
 pub(super) struct Cells<'a> {
-    pub health: Health,
-    snapshot: &'a Snapshot,
+    pub health: Arc<Health>,
+    /// By topology: compiled against the whole cluster.
+    pub shapes: Vec<Arc<Shape>>,
+    pub snapshot: &'a Snapshot,
     pools: Vec<&'a str>,
     pool_of: Vec<usize>,
     /// By topology: its entry, if it has workers.
@@ -20,6 +22,10 @@ pub(super) struct Cells<'a> {
 
 impl<'a> Cells<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
+        Self::with_health(snapshot, Arc::new(Health::assess(&snapshot.cluster, &snapshot.state)))
+    }
+
+    pub fn with_health(snapshot: &'a Snapshot, health: Arc<Health>) -> Self {
         let cells = snapshot.cluster.cells();
         let mut pools: Vec<&str> = cells.iter().map(|cell| cell.pool.as_str()).collect();
         pools.sort_unstable();
@@ -34,8 +40,9 @@ impl<'a> Cells<'a> {
             .iter()
             .map(|topology| entries.get(topology.name()).copied())
             .collect();
-        let health = Health::assess(&snapshot.cluster, &snapshot.state);
-        Self { health, snapshot, pools, pool_of, running }
+        let compile = |it: &Arc<Topology>| Arc::new(Shape::new(Arc::clone(it), &snapshot.cluster));
+        let shapes = snapshot.topologies.iter().map(compile).collect();
+        Self { health, shapes, snapshot, pools, pool_of, running }
     }
 
     pub fn cell(&self, cell: usize) -> &'a Cell {
@@ -66,16 +73,20 @@ impl<'a> Cells<'a> {
         if self.pool_of.len() == 1 { Arc::clone(whole) } else { Arc::new(whole.only_cell(cell)) }
     }
 
+    /// A topology compiled against one cell's cluster.
+    pub fn shape_in(&self, topology: usize, cell: &Cluster) -> Arc<Shape> {
+        let shape = &self.shapes[topology];
+        match cell.custom_resources() == self.snapshot.cluster.custom_resources() {
+            true => Arc::clone(shape),
+            false => Arc::new(Shape::new(Arc::clone(&shape.topology), cell)),
+        }
+    }
+
     /// What a pool's nodes offer, if they are neither dead nor stale.
     pub fn capacity(&self, pool: usize) -> Bundle {
-        let cluster = &self.snapshot.cluster;
         let mut capacity = Bundle::default();
-        for node in cluster
-            .node_ids()
-            .filter(|&node| !self.health.is_stale(node))
-            .filter(|&node| self.live_cell(node).is_some_and(|cell| self.pool_of[cell] == pool))
-        {
-            capacity += &Bundle::offered_by(&cluster.node(node).machine, cluster);
+        for cell in (0..self.pool_of.len()).filter(|&cell| self.pool_of[cell] == pool) {
+            capacity += self.health.capacity(cell);
         }
         capacity
     }

@@ -5,9 +5,9 @@ use rayon::prelude::*;
 use super::cells::Cells;
 use super::round::{Member, Round};
 use super::tenancy::{Tenancy, Tenant};
-use super::{Hold, Outcome, ScheduleError, Snapshot};
+use super::{Hold, Outcome, ScheduleError};
 use crate::model::{Placement, Status, TopologyPlacement, Worker};
-use crate::placement::{self, Verdict};
+use crate::placement::{Audit, Verdict};
 
 /// One cell's answer to a topology.
 #[derive(Clone, Copy)]
@@ -19,12 +19,13 @@ struct Answer<'r> {
 impl Outcome {
     /// The first `visited` rounds admitted; the rest only repaired.
     pub(super) fn gather(
-        snapshot: &Snapshot,
         cells: &Cells<'_>,
+        audit: &mut Audit,
         rounds: &[Round<'_>],
         visited: usize,
         tenancy: &mut Tenancy<'_>,
     ) -> Result<Self, ScheduleError> {
+        let snapshot = cells.snapshot;
         let mut answers: Vec<Option<Answer<'_>>> = vec![None; tenancy.tenants.len()];
         for round in rounds {
             for member in &round.members {
@@ -46,12 +47,16 @@ impl Outcome {
         let entries = entries
             .map(|((tenant, &answer), workers)| entry(tenant, answer, workers.unwrap_or_default()));
         let placement = Placement::new(entries.collect());
-        placement::verify(&snapshot.cluster, &snapshot.topologies, &placement)?;
+        audit.admit(&snapshot.cluster, &snapshot.topologies, &placement)?;
+        tenancy.recount(&placement);
 
         let names = |rounds: &[Round<'_>]| {
             rounds.iter().map(|round| cells.cell(round.cell).name.clone()).collect()
         };
         let (mut report, mut state) = (tenancy.report(), tenancy.next_state());
+        if !tenancy.has_bystanders() {
+            report.owners = tenancy.owners();
+        }
         (report.cells_visited, report.cells_skipped) =
             (names(&rounds[..visited]), names(&rounds[visited..]));
         state.last_cell = report.cells_visited.last().filter(|_| rounds.len() > 1).cloned();

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::plan::{Action, Plan};
+use rustc_hash::FxHashMap;
+
+use super::plan::{Action, Wave};
 use super::round::{Member, Round};
 use crate::model::{
     Cluster, CpuMemory, LoadPolicy, Measurement, NodeId, NodeLoad, Shift, State, Time,
 };
-use crate::placement::{DraftWorker, Reading};
+use crate::placement::{DraftWorker, Reading, Slot};
 
 /// One cell's measurements.
 #[derive(Default)]
@@ -15,6 +17,8 @@ pub(super) struct Loads<'a> {
     now: Time,
     /// By node: those that have not expired. Empty if there are none.
     nodes: Vec<Option<Measured<'a>>>,
+    /// What the workers of bystanders are expected to use beyond the measurements.
+    bystanders: Vec<(NodeId, CpuMemory)>,
     /// What this round has shifted.
     pub shifts: BTreeMap<NodeId, Shift>,
 }
@@ -42,6 +46,13 @@ impl Measured<'_> {
     /// What was measured of one worker, and not of an earlier one on its port.
     pub fn of_worker(&self, port: u16) -> Option<CpuMemory> {
         self.latest.workers.get(&port).copied().filter(|_| self.covers(port))
+    }
+
+    /// Whether the worker on this port may use more than the measurement shows.
+    fn may_miss(&self, port: u16, policy: &LoadPolicy, now: Time) -> bool {
+        let is_new = |&start: &Time| policy.is_too_new(start, self.latest.at, now);
+        let is_unreported = self.of_worker(port).is_none() && !self.latest.workers.is_empty();
+        is_unreported || !self.covers(port) || self.history.started.get(&port).is_some_and(is_new)
     }
 }
 
@@ -96,11 +107,8 @@ impl<'a> Loads<'a> {
         let Some((measured, port)) = self.of(worker.node).zip(worker.port) else {
             return worker.estimate;
         };
-        let (own, start) = (measured.of_worker(port), measured.history.started.get(&port));
-        let is_unreported = own.is_none() && !measured.latest.workers.is_empty();
-        let is_new = |&start: &Time| policy.is_too_new(start, measured.latest.at, self.now);
-        if is_unreported || !measured.covers(port) || start.is_some_and(is_new) {
-            worker.estimate.beyond(own.unwrap_or_default())
+        if measured.may_miss(port, policy, self.now) {
+            worker.estimate.beyond(measured.of_worker(port).unwrap_or_default())
         } else {
             CpuMemory::default()
         }
@@ -112,6 +120,26 @@ impl Round<'_> {
     pub(super) fn meter(&mut self) {
         if !self.loads.is_empty() {
             self.room.meter(self.readings());
+        }
+    }
+
+    /// Notes the load of the workers in the ledger, before any member is in it.
+    pub(super) fn weigh_bystanders(&mut self) {
+        let (ledger, room, now) = (&self.ledger, &self.room, self.loads.now);
+        let policy = &room.cluster().scheduling().load;
+        let mut shapes = FxHashMap::default();
+        for node in room.cluster().node_ids() {
+            let Some(measured) = self.loads.of(node) else { continue };
+            let holders = ledger.holders_on(node).iter();
+            for &(port, id) in holders.filter(|it| measured.may_miss(it.0, policy, now)) {
+                let shape =
+                    shapes.entry(id).or_insert_with(|| room.shape_of(&ledger.shape(id).topology));
+                let charge = shape.charge(ledger.counts_in(id, Slot::new(node, port)).into_iter());
+                let worker =
+                    WorkerLoad { node, port: Some(port), estimate: charge.load(room.cluster()) };
+                let beyond = self.loads.unmeasured(&worker, policy);
+                self.loads.bystanders.push((node, beyond));
+            }
         }
     }
 
@@ -156,9 +184,11 @@ impl Round<'_> {
         let cluster = self.room.cluster();
         let policy = &cluster.scheduling().load;
         let mut used: Vec<_> = cluster.node_ids().map(|id| self.loads.base(id, policy)).collect();
-        for worker in self.worker_loads() {
-            if let Some(used) = &mut used[worker.node.index()] {
-                *used = used.plus(self.loads.unmeasured(&worker, policy));
+        let members = self.worker_loads().into_iter();
+        let members = members.map(|worker| (worker.node, self.loads.unmeasured(&worker, policy)));
+        for (node, beyond) in members.chain(self.loads.bystanders.iter().copied()) {
+            if let Some(used) = &mut used[node.index()] {
+                *used = used.plus(beyond);
             }
         }
         let read = |(node, used): (NodeId, Option<CpuMemory>)| {
@@ -168,20 +198,25 @@ impl Round<'_> {
     }
 }
 
-/// Notes when the plan's workers start, and forgets what every usable measurement must show.
-pub(super) fn record_starts(state: &mut State, plan: &Plan, policy: &LoadPolicy) {
+/// Notes when the workers of these waves start.
+pub(super) fn record_starts(state: &mut State, waves: &[Wave]) {
     let now = state.now;
     if now == Time::default() && state.nodes.is_empty() {
         // Nobody keeps time.
         return;
     }
-    for step in plan.steps() {
+    for step in waves.iter().flat_map(|wave| &wave.steps) {
         let started = &mut state.nodes.entry(step.node.clone()).or_default().load.started;
         match step.action {
             Action::Stop => started.remove(&step.port),
             Action::Change | Action::Start => started.insert(step.port, now),
         };
     }
+}
+
+/// Forgets the starts and shifts that every usable measurement must show.
+pub(super) fn forget_old_starts(state: &mut State, policy: &LoadPolicy) {
+    let now = state.now;
     let matters = |at: Time| policy.is_too_new(at + policy.expiry, now, now + policy.expiry);
     state.nodes.retain(|_, vitals| {
         vitals.load.started.retain(|_, &mut start| matters(start));

@@ -1,6 +1,7 @@
 //! What runs, and what changes: a function from a snapshot to a placement.
 
 mod admit;
+mod backdrop;
 mod cells;
 mod gather;
 mod health;
@@ -31,6 +32,7 @@ pub use health::{ExcludedNode, FlaggedTopology, HealthReport, ReleasedHost};
 pub use hold::Hold;
 #[cfg(feature = "cli")]
 pub(crate) use live::Gate;
+pub use live::{Changes, TopologyUpdate};
 pub use live::{Counters, EventError, Removal, RemovalCause, Reporter, Scheduler, SubmitError};
 pub use options::Options;
 pub use outcome::{Outcome, ScheduleError};

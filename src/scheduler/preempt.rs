@@ -22,6 +22,10 @@ impl Round<'_> {
         tenancy: &mut Tenancy<'_>,
     ) -> Option<(Draft, Vec<usize>)> {
         let tenant = self.members[index].tenant;
+        if tenancy.has_bystanders() {
+            tenancy.needs_everyone |= tenancy.may_have_claim(tenant, self.cell);
+            return None;
+        }
         let mut victims = tenancy.victims(tenant, self.cell);
         let member = |(victim, claim): (usize, Claim)| (self.member_of[&victim], claim);
         let open: Vec<Victim> = victims.by_ref().map(member).collect();

@@ -11,8 +11,8 @@ use super::load::Loads;
 use super::reason::Reasons;
 use super::setbacks::Setbacks;
 use super::tenancy::{Tenancy, Tenant};
-use super::{Hold, MakeRoom, Options, ScheduleError, Snapshot};
-use crate::model::{NodeState, Topology};
+use super::{Hold, MakeRoom, Options, ScheduleError};
+use crate::model::NodeState;
 use crate::placement::{
     Anchor, Bid, Draft, Entrant, Ledger, Placed, Refusal, Room, Searches, Shape, TopologyId,
 };
@@ -86,25 +86,24 @@ pub(super) struct Round<'a> {
     pub ousted: Vec<(usize, Draft)>,
     pub setbacks: Setbacks,
     pub searches: Searches,
-    topologies: &'a [Arc<Topology>],
 }
 
 impl<'a> Round<'a> {
-    /// Starts from the cell's running workers that can stay. `draining` names nodes.
+    /// Starts from the cell's running workers that can stay. `ledger` is the cell's, and holds
+    /// only bystanders. `draining` names nodes.
     pub fn begin(
-        snapshot: &'a Snapshot,
-        cells: &Cells<'_>,
+        cells: &Cells<'a>,
         cell: usize,
+        mut ledger: Ledger,
         tenancy: &Tenancy<'_>,
         draining: &[&str],
         options: &'a Options,
     ) -> Result<Self, ScheduleError> {
-        let cluster = cells.cluster(cell);
-        let mut ledger = Ledger::new(Arc::clone(&cluster));
+        let (snapshot, cluster) = (cells.snapshot, Arc::clone(ledger.cluster()));
         for node in draining.iter().filter_map(|name| cluster.node_id(name)) {
             ledger.set_state(node, NodeState::Draining)?;
         }
-        let (mut room, topologies) = (ledger.room().clone(), &snapshot.topologies[..]);
+        let mut room = ledger.room().clone();
         let blacklist = Blacklist::impose(&cells.health, &mut room);
         let (members, member_of, reasons, offers, epoch) = Default::default();
         let (setbacks, searches) = Default::default();
@@ -123,11 +122,11 @@ impl<'a> Round<'a> {
             ousted: Vec::new(),
             setbacks,
             searches,
-            topologies,
         };
         if !round.loads.is_empty() {
             // No thresholds yet: load never decides what may stay.
             round.room.meter(Vec::new());
+            round.weigh_bystanders();
         }
         // One that has lost every worker is offered to each cell in turn.
         round.enlist(cells, tenancy, |tenant| {
@@ -160,9 +159,9 @@ impl<'a> Round<'a> {
         tenants.sort_by_key(|&index| tenancy.tenants[index].rank);
         let strategy = self.options.strategy.or(self.room.cluster().scheduling().strategy);
         for tenant in tenants {
-            let id = self.ledger.register(Arc::clone(&self.topologies[tenant]));
+            let id = self.ledger.open(cells.shape_in(tenant, self.room.cluster()));
             let shape = match self.room.is_metered() {
-                true => Arc::new(self.room.shape_of(&self.topologies[tenant])),
+                true => Arc::new(self.room.shape_of(&cells.shapes[tenant].topology)),
                 false => Arc::clone(self.ledger.shape(id)),
             };
             let entrant = Entrant::new(shape, strategy, self.options.effort, self.options.seed);

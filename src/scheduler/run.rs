@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
+use super::backdrop::Backdrop;
 use super::cells::Cells;
-use super::load::record_starts;
+use super::load::{forget_old_starts, record_starts};
+use super::plan::Transition;
 use super::reason::Reasons;
 use super::reinstate::reinstate;
 use super::round::Round;
 use super::tenancy::Tenancy;
-use super::{Options, Outcome, Plan, Reason, Rebalance, ScheduleError, Snapshot};
+use super::{Options, Outcome, Reason, Rebalance, ScheduleError, Snapshot};
 use crate::model::{Cluster, Placement, Topology};
+use crate::placement::Ledger;
 
 /// With several cells, what is evicted from one may start in another; and what starts
 /// changes the order. This many sweeps over the cells settle that.
@@ -32,7 +35,7 @@ pub(crate) fn schedule_without_plan(
     snapshot: &Snapshot,
     options: &Options,
 ) -> Result<Outcome, ScheduleError> {
-    Ok(run(snapshot, options, &[], |_, _| {})?.0)
+    Ok(run(&Cells::new(snapshot), &mut Backdrop::default(), options, &[], |_, _| {})?.0)
 }
 
 /// Brings what runs into line with what should, restarting only the workers that it must.
@@ -50,34 +53,42 @@ pub(super) fn run_with_plan(
     draining: &[&str],
     finish: impl FnMut(&mut Round<'_>, &mut Tenancy<'_>),
 ) -> Result<Outcome, ScheduleError> {
-    let (mut outcome, reasons) = run(snapshot, options, draining, finish)?;
-    let plan = Plan::between(snapshot, &mut outcome.placement, &reasons, options.max_down);
-    record_starts(&mut outcome.state, &plan, &snapshot.cluster.scheduling().load);
+    let (cells, mut backdrop) = (Cells::new(snapshot), Backdrop::default());
+    let (mut outcome, reasons) = run(&cells, &mut backdrop, options, draining, finish)?;
+    let transition = Transition::new(&cells, &backdrop, &reasons, options.max_down);
+    let plan = transition.plan(&mut outcome.placement);
+    record_starts(&mut outcome.state, &plan.waves);
+    forget_old_starts(&mut outcome.state, &snapshot.cluster.scheduling().load);
     outcome.plan = Some(plan);
     Ok(outcome)
 }
 
-fn run(
-    snapshot: &Snapshot,
+/// A round without its plan. The topologies that then run are added to `backdrop`.
+pub(super) fn run(
+    cells: &Cells<'_>,
+    backdrop: &mut Backdrop,
     options: &Options,
     draining: &[&str],
     mut finish: impl FnMut(&mut Round<'_>, &mut Tenancy<'_>),
 ) -> Result<(Outcome, Reasons), ScheduleError> {
+    let snapshot = cells.snapshot;
     check_names(snapshot)?;
-    let cells = Cells::new(snapshot);
     let mut barred = Vec::new();
     let mut tries = 1..TRIES;
     let (mut tenancy, mut rounds, visited) = loop {
-        let mut tenancy = Tenancy::new(snapshot, &cells, options.seed);
+        let mut tenancy = Tenancy::beside(&backdrop.bystanders, snapshot, cells, options.seed);
         tenancy.bar(&barred);
         let mut rounds = Vec::new();
         for cell in cells.in_visiting_order() {
-            let mut round = Round::begin(snapshot, &cells, cell, &tenancy, draining, options)?;
+            // Beside bystanders nothing is evicted, so only a round without any starts afresh.
+            let ledger = backdrop.ledgers.remove(&cell);
+            let ledger = ledger.unwrap_or_else(|| Ledger::new(cells.cluster(cell)));
+            let mut round = Round::begin(cells, cell, ledger, &tenancy, draining, options)?;
             round.mend();
             round.reconcile(&mut tenancy);
             rounds.push(round);
         }
-        let visited = settle(&mut rounds, &cells, &mut tenancy, options);
+        let visited = settle(&mut rounds, cells, &mut tenancy, options);
         // What was evicted for a topology that has since been barred should never have gone.
         let is_new = std::mem::replace(&mut barred, tenancy.barred()) != barred;
         let has_victims = tenancy.tenants.iter().any(|tenant| tenant.eviction.is_some());
@@ -96,7 +107,10 @@ fn run(
         round.commit()?;
         reasons.absorb(std::mem::take(&mut round.reasons));
     }
-    Ok((Outcome::gather(snapshot, &cells, &rounds, visited, &mut tenancy)?, reasons))
+    let outcome = Outcome::gather(cells, &mut backdrop.audit, &rounds, visited, &mut tenancy)?;
+    let legacies: Vec<_> = rounds.into_iter().map(|round| round.leave(&tenancy)).collect();
+    legacies.into_iter().for_each(|legacy| backdrop.inherit(legacy));
+    Ok((outcome, reasons))
 }
 
 /// Admits until the next round would find nothing to do. Gives the number of cells that there was

@@ -51,6 +51,8 @@ impl Eq for Alike {}
 #[derive(Default)]
 pub(super) struct Setbacks {
     vacancies: OnceLock<Vacancies>,
+    /// It spares a round with room to spare the making of the whole index.
+    sample: OnceLock<Vacancies>,
     /// The shapes that did not fit, with the refusal if one was worked out.
     failed: FxHashMap<Alike, Option<Refusal>>,
     /// Of unconstrained topologies: how many failed, and the least that they needed.
@@ -61,8 +63,12 @@ pub(super) struct Setbacks {
 impl Setbacks {
     /// Whether a topology of which nothing runs is known not to fit.
     pub fn rules_out(&self, shape: &Shape, room: &Room) -> bool {
-        !room.free_in_all().covers(&shape.demand())
-            || self.vacancies.get_or_init(|| Vacancies::new(room)).rules_out(shape)
+        if !room.free_in_all().covers(&shape.demand()) {
+            return true;
+        }
+        let needs_index = self.vacancies.get().is_some()
+            || self.sample.get_or_init(|| Vacancies::sample(room)).rules_out(shape);
+        needs_index && self.vacancies.get_or_init(|| Vacancies::new(room)).rules_out(shape)
     }
 
     /// Whether so much has failed that a topology this large is not worth a try.

@@ -24,5 +24,6 @@ pub(crate) use traffic::stream_costs;
 #[cfg(feature = "cli")]
 pub(crate) use usage::footprint;
 pub use utilisation::{Stranded, Usage, Utilisation};
+pub(crate) use verify::Audit;
 pub use verify::verify;
 pub use violation::{Violation, ViolationKind, Violations};

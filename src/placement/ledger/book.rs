@@ -41,13 +41,13 @@ pub(super) struct Book {
 }
 
 impl Book {
-    pub fn new(shape: Shape) -> Self {
+    pub fn new(shape: Arc<Shape>) -> Self {
         let mut has_lead = vec![false; shape.parts.len()];
         for flow in shape.topology.flows().filter(|flow| flow.grouping == Grouping::Global) {
             has_lead[flow.to] = shape.parts[flow.to].count > 1;
         }
         let placed = Numbers::new(&shape);
-        Self { shape: Arc::new(shape), has_lead, workers: BTreeMap::new(), placed }
+        Self { shape, has_lead, workers: BTreeMap::new(), placed }
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = (NodeId, &[Held])> {

@@ -107,6 +107,8 @@ pub struct Ledger {
     books: Vec<Book>,
     /// By node: the ports in use, ascending, and who holds each.
     holders: Vec<Vec<(u16, TopologyId)>>,
+    /// The accounts that are closed, and whose ids can be given out again.
+    closed: Vec<TopologyId>,
 }
 
 impl Ledger {
@@ -114,13 +116,34 @@ impl Ledger {
     pub fn new(cluster: impl Into<Arc<Cluster>>) -> Self {
         let cluster = cluster.into();
         let holders = vec![Vec::new(); cluster.node_ids().len()];
-        Self { room: Room::new(cluster), books: Vec::new(), holders }
+        Self { room: Room::new(cluster), books: Vec::new(), holders, closed: Vec::new() }
     }
 
     /// Opens an account for a topology, which holds nothing yet.
     pub fn register(&mut self, topology: impl Into<Arc<Topology>>) -> TopologyId {
-        self.books.push(Book::new(Shape::new(topology.into(), self.cluster())));
+        self.open(Arc::new(Shape::new(topology.into(), self.cluster())))
+    }
+
+    /// The same, for a topology that is compiled for this cluster already.
+    pub(crate) fn open(&mut self, shape: Arc<Shape>) -> TopologyId {
+        let book = Book::new(shape);
+        if let Some(id) = self.closed.pop() {
+            self.books[id.index()] = book;
+            return id;
+        }
+        self.books.push(book);
         TopologyId(self.books.len() as u32 - 1)
+    }
+
+    /// Frees every slot of a topology, and gives up its id.
+    pub(crate) fn close(&mut self, topology: TopologyId) {
+        self.vacate_all(topology);
+        self.closed.push(topology);
+    }
+
+    /// See `Room::restate`.
+    pub(crate) fn restate(&mut self, cluster: Arc<Cluster>) {
+        self.room.restate(cluster);
     }
 
     /// Starts a worker with these executors in a free slot.
@@ -197,10 +220,8 @@ impl Ledger {
 
     /// Frees every slot of a topology. It stays registered.
     pub fn free_topology(&mut self, topology: TopologyId) -> Result<(), LedgerError> {
-        let nodes: Vec<NodeId> = self.book(topology)?.nodes().map(|(node, _)| node).collect();
-        for node in nodes {
-            self.replace(topology, node, Vec::new());
-        }
+        self.book(topology)?;
+        self.vacate_all(topology);
         Ok(())
     }
 
@@ -264,6 +285,13 @@ impl Ledger {
         if !workers.is_empty() {
             let charge = self.books[topology.index()].charge(&workers);
             self.occupy(topology, node, workers, &charge);
+        }
+    }
+
+    fn vacate_all(&mut self, topology: TopologyId) {
+        let nodes = self.books[topology.index()].nodes().map(|(node, _)| node);
+        for node in Vec::from_iter(nodes) {
+            self.vacate(topology, node);
         }
     }
 

@@ -8,6 +8,7 @@ use super::book::Held;
 use super::{Executor, Ledger, LedgerError, Slot, TopologyId};
 use crate::model::{Cluster, Node, NodeId, NodeState, Resources, Topology, Worker};
 use crate::placement::bundle::Bundle;
+use crate::placement::counts::Counts;
 
 /// How many slots there are, and how many are in use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -104,6 +105,17 @@ impl Ledger {
         book.nodes()
             .flat_map(|(node, all)| all.iter().map(move |held| worker(node, held)))
             .collect()
+    }
+
+    /// The ports in use on a node, and who holds each.
+    pub(crate) fn holders_on(&self, node: NodeId) -> &[(u16, TopologyId)] {
+        &self.holders[node.index()]
+    }
+
+    /// What a topology runs in a slot, ackers included.
+    pub(crate) fn counts_in(&self, topology: TopologyId, slot: Slot) -> Option<&Counts> {
+        let mut workers = self.books[topology.index()].workers_on(slot.node).iter();
+        workers.find(|worker| worker.port == slot.port).map(|worker| &worker.counts)
     }
 
     pub(super) fn node(&self, node: NodeId) -> Result<&Node, LedgerError> {

@@ -181,7 +181,11 @@ pub(crate) fn anneal_all(
             polish_piece(placed, piece, room, &leases, pass, dice)?,
         ))
     };
-    let mut results: Vec<_> = pieces.iter().par_bridge().filter_map(improve).collect();
+    let mut results: Vec<_> = match &pieces[..] {
+        // Waking the threads would take longer than a small piece does.
+        [] | [_] => pieces.iter().filter_map(improve).collect(),
+        _ => pieces.iter().par_bridge().filter_map(improve).collect(),
+    };
     results.sort_by_key(|(topology, range, _)| (*topology, std::cmp::Reverse(range.start)));
     let assemble = |changes: &mut [(usize, Range<usize>, Draft)]| {
         let topology = changes[0].0;

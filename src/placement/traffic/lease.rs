@@ -129,7 +129,8 @@ fn idle_nodes(room: &Room, rack: RackId, used: &FxHashMap<NodeId, u32>) -> Vec<N
     let idle = |node: &NodeId| {
         room.is_active(*node) && room.free(*node).slots > 0 && !used.contains_key(node)
     };
-    let mut nodes: Vec<NodeId> = room.cluster().rack(rack).nodes().filter(idle).collect();
-    nodes.sort_by(|&a, &b| room.roominess(a).total_cmp(&room.roominess(b)).then(b.cmp(&a)));
-    nodes
+    let nodes = room.cluster().rack(rack).nodes().filter(idle);
+    let mut nodes: Vec<(f64, NodeId)> = nodes.map(|node| (room.roominess(node), node)).collect();
+    nodes.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)));
+    nodes.into_iter().map(|(_, node)| node).collect()
 }

@@ -58,10 +58,14 @@ impl Route {
         by_room.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)));
         let roomy = &by_room[by_room.partition_point(|&(times, _)| times < 1.0)..];
         let skipped = RACKS_INSPECTED..roomy.len().saturating_sub(RACKS_INSPECTED);
-        let spans: Vec<(f64, RackId)> = (roomy.iter().enumerate())
-            .filter(|(index, _)| !skipped.contains(index))
-            .filter_map(|(_, &(_, rack))| Some((self.span(sketch, rack, demand)?, rack)))
-            .collect();
+        let mut spans: Vec<(f64, RackId)> = Vec::new();
+        let unbeatable = self.unbeatable_span(sketch, demand);
+        for (_, &(_, rack)) in roomy.iter().enumerate().filter(|(at, _)| !skipped.contains(at)) {
+            spans.extend(self.span(sketch, rack, demand).map(|span| (span, rack)));
+            if spans.last().is_some_and(|&(span, _)| span <= unbeatable) {
+                break;
+            }
+        }
         let fewest = spans.iter().map(|&(span, _)| span).fold(f64::INFINITY, f64::min);
         let whole = match &mut self.dice {
             Some(dice) => spans.get(dice.below(spans.len())),
@@ -85,6 +89,15 @@ impl Route {
             "rack chosen"
         );
         Some((rack, whole.is_some()))
+    }
+
+    /// The span of a rack that no roomier one can be preferred to; 0 if load or dice have a say.
+    fn unbeatable_span(&self, sketch: &Sketch<'_>, demand: &Bundle) -> f64 {
+        if self.dice.is_some() || sketch.room.is_metered() {
+            return 0.0;
+        }
+        // The nudge allows for the rounding in a sum of shares.
+        ((1.0 + self.margin) / demand.times_in(sketch.room.largest_node()) - 1e-9).ceil().max(1.0)
     }
 
     /// The unvisited rack that has most of the topology's running workers, if any has one.
@@ -131,8 +144,13 @@ impl Route {
 
     /// The number of a rack's nodes that `demand` needs, if it has enough.
     fn span(&self, sketch: &Sketch<'_>, rack: RackId, demand: &Bundle) -> Option<f64> {
-        let mut shares: Vec<f64> =
-            self.shares(sketch, rack, demand).map(|(share, _)| share).collect();
+        let mut shares = Vec::with_capacity(sketch.room.cluster().rack(rack).nodes().len());
+        for (share, _) in self.shares(sketch, rack, demand) {
+            if share >= 1.0 + self.margin {
+                return Some(1.0);
+            }
+            shares.push(share);
+        }
         shares.sort_unstable_by(|a, b| b.total_cmp(a));
         let mut held = 0.0;
         let needed = shares.iter().position(|share| {

@@ -17,12 +17,16 @@ use crate::model::{
 use crate::placement::{Bundle, Shape};
 
 /// The health of a cluster's nodes at one time.
+#[derive(Clone, Debug)]
 pub(crate) struct Health {
     /// The nodes' vitals for the next state.
     pub vitals: BTreeMap<String, Vitals>,
     /// In the cluster's order. Dead nodes are not listed.
     pub excluded: Vec<ExcludedNode>,
     by_node: Vec<Option<Exclusion>>,
+    /// By cell: what the nodes that are neither dead nor stale offer.
+    capacities: Vec<Bundle>,
+    down: usize,
 }
 
 impl Health {
@@ -56,7 +60,25 @@ impl Health {
                 blacklisted_until,
             }));
         }
-        Self { vitals, excluded, by_node }
+        let (mut capacities, mut down) = (vec![Bundle::default(); of_cells.len()], 0);
+        for (id, &exclusion) in cluster.node_ids().zip(&by_node) {
+            let (node, cell) = (cluster.node(id), cluster.rack(cluster.rack_of(id)).cell());
+            match node.state == NodeState::Dead || exclusion == Some(Exclusion::Stale) {
+                true => down += 1,
+                false => capacities[cell] += &Bundle::offered_by(&node.machine, cluster),
+            }
+        }
+        Self { vitals, excluded, by_node, capacities, down }
+    }
+
+    /// What a cell's nodes offer, if they are neither dead nor stale.
+    pub fn capacity(&self, cell: usize) -> &Bundle {
+        &self.capacities[cell]
+    }
+
+    /// The number of nodes that are dead or stale.
+    pub fn nodes_down(&self) -> usize {
+        self.down
     }
 
     /// For a node of the assessed cluster.

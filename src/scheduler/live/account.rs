@@ -73,6 +73,8 @@ pub struct Counters {
     pub failed_launches: u64,
     /// See [`RemovalCause::Preempted`].
     pub preemptions: u64,
+    /// The rounds that had to count every topology, and not just those that changed.
+    pub whole_rounds: u64,
     /// The nodes that are not down.
     pub nodes_up: u64,
     /// The nodes that are dead or stale.

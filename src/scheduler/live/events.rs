@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::gate::Gate;
+use super::warm::Warm;
 use super::{EventError, RemovalCause, Scheduler, SubmitError};
 use crate::model::{Cluster, History, Measurement, NodeState, Time, Topology, Vitals};
 use crate::scheduler::Snapshot;
@@ -36,6 +37,13 @@ impl Scheduler {
     /// The same as [`Scheduler::submit`], for a topology that has been checked already.
     pub(crate) fn accept(&mut self, topology: Arc<Topology>, at: Time) {
         self.advance(at);
+        if let Ok(index) = self.roll.find(topology.name()) {
+            // If its workers grow, it may be their neighbours that must give way.
+            let (cluster, entry) = (&self.roll.snapshot.cluster, &self.roll.entries()[index]);
+            self.warm
+                .unsettle_nodes(entry.workers.iter().filter_map(|it| cluster.node_id(&it.node)));
+        }
+        self.warm.unsettled.insert(topology.name().to_owned());
         self.counters.submitted += u64::from(self.roll.put(topology));
         self.idle = None;
     }
@@ -116,9 +124,16 @@ impl Scheduler {
         match from {
             Reporter::Node(_) => self.change_node(name, hear),
             Reporter::Cell(_) => {
-                hear(self.roll.snapshot.state.cells.entry(name.to_owned()).or_default());
+                let Snapshot { cluster, state, .. } = &mut self.roll.snapshot;
+                let vitals = state.cells.entry(name.to_owned()).or_default();
+                let before = cluster.scheduling().health.exclusion(vitals, now);
+                hear(vitals);
+                if before != cluster.scheduling().health.exclusion(vitals, now) {
+                    self.warm.check_health_by(now);
+                }
             }
         }
+        self.warm.check_health_by(now + self.roll.snapshot.cluster.scheduling().health.stale_after);
         Ok(())
     }
 
@@ -143,8 +158,33 @@ impl Scheduler {
         let snapshot = &mut self.roll.snapshot;
         snapshot.state.nodes = observed(&cluster, &snapshot.state);
         snapshot.cluster = cluster;
-        self.idle = None;
+        (self.warm, self.idle) = (Warm::cold(snapshot), None);
         self.retire_the_spent();
+    }
+
+    /// The same as [`Scheduler::set_cluster`] where only these nodes' states differ, but the next
+    /// round looks at no more than what that touches.
+    pub fn set_node_states(
+        &mut self,
+        states: &[(&str, NodeState)],
+        at: Time,
+    ) -> Result<(), EventError> {
+        let cluster = &self.snapshot().cluster;
+        let find = |&(name, _): &(&str, NodeState)| {
+            cluster.node_id(name).ok_or_else(|| EventError::UnknownPlace(name.to_owned()))
+        };
+        let nodes = states.iter().map(find).collect::<Result<Vec<_>, _>>()?;
+        self.advance(at);
+        let (snapshot, warm) = (&mut self.roll.snapshot, &mut self.warm);
+        snapshot.cluster = Arc::new(snapshot.cluster.with_states(states));
+        if let Some(backdrop) = &mut warm.backdrop {
+            backdrop.restate(&snapshot.cluster, states);
+            warm.unsettled.extend(backdrop.spread_out());
+        }
+        warm.unsettle_nodes(nodes.into_iter());
+        warm.assess(snapshot);
+        self.idle = None;
+        Ok(())
     }
 
     fn end(&mut self, index: usize, cause: RemovalCause, at: Time) {
@@ -163,6 +203,7 @@ impl Scheduler {
     /// For a running topology, which may have earned forgiveness since the last round.
     fn count_failure(&mut self, topology: &str, now: Time) -> &mut History {
         self.idle = None;
+        self.warm.on_probation.insert(topology.to_owned());
         let cluster = Arc::clone(&self.snapshot().cluster);
         let history = self.roll.history(topology);
         cluster.scheduling().health.forgive(history, true, now);
@@ -177,8 +218,13 @@ impl Scheduler {
             cluster.node_id(name).is_none_or(|id| cluster.node(id).state == NodeState::Dead);
         let (policy, vitals) =
             (&cluster.scheduling().health, state.nodes.entry(name.to_owned()).or_default());
+        let standing = |it: &Vitals| (policy.exclusion(it, state.now), it.blacklisted_until);
+        let before = standing(vitals);
         policy.observe(vitals, is_dead, state.now);
         change(vitals);
         policy.observe(vitals, is_dead, state.now);
+        if standing(vitals) != before {
+            self.warm.check_health_by(state.now);
+        }
     }
 }

@@ -2,12 +2,13 @@
 //!
 //! A round is a function of its snapshot and options. If one changed nothing and no event has
 //! come since, the next differs only in the time and the vitals. Those reach a round through the
-//! excluded nodes, whole tokens, forgiven failures, measurements and the dice of eviction, each
-//! checked here.
+//! excluded nodes and forgiven failures, which `Warm` watches, and through whole tokens,
+//! measurements and the dice of eviction, which are checked here.
+
+use std::time::Duration;
 
 use crate::model::{Cluster, Rate, State, Status, StrategyChoice, Time, Tokens};
 use crate::placement::Effort;
-use crate::scheduler::health::Health;
 use crate::scheduler::{Options, Outcome, Snapshot, load};
 
 type Settings = (StrategyChoice, Effort, u64, f64);
@@ -16,8 +17,8 @@ type Settings = (StrategyChoice, Effort, u64, f64);
 #[derive(Clone, Debug)]
 pub(super) struct Idle {
     settings: Settings,
-    /// When a topology's history, or a load that matters, next changes of itself.
-    deadline: Option<Time>,
+    /// When a bucket, or a load that matters, next changes of itself.
+    pub deadline: Option<Time>,
     /// Whether anything waits for room, which a change in load could bring.
     pub wants_room: bool,
 }
@@ -33,40 +34,22 @@ impl Idle {
         let is_idle = !rolls_dice
             && outcome.report.cells_skipped.is_empty()
             && state.last_cell == before.state.last_cell
-            && state.topologies == before.state.topologies
-            && outcome.placement == before.running;
-        let deadlines =
-            state.topologies.values().filter_map(|it| policy.health.next_forgiveness(it));
-        let wants_room = !outcome.refusals.is_empty() || !outcome.undrained.is_empty();
-        let deadline = deadlines
-            .chain(wants_room.then(|| load::next_change(state, &policy.load)).flatten())
-            .min();
-        is_idle.then(|| Self { settings: settings(options), deadline, wants_room })
+            && outcome.placement == before.running
+            && state
+                .topologies
+                .iter()
+                .all(|(name, it)| before.state.topologies.get(name) == Some(it));
+        is_idle.then(|| {
+            let wants_room = !outcome.refusals.is_empty() || !outcome.undrained.is_empty();
+            let load = wants_room.then(|| load::next_change(&before.state, &policy.load)).flatten();
+            let token = (outcome.report.waiting > 0).then(|| next_token(&before.cluster, state));
+            let deadline = load.into_iter().chain(token.flatten()).min();
+            Self { settings: settings(options), deadline, wants_room }
+        })
     }
 
-    /// Brings the last outcome and the snapshot up to date, if that is all that a round would do.
-    pub fn repeat(&self, snapshot: &mut Snapshot, options: &Options, last: &mut Outcome) -> bool {
-        let Snapshot { cluster, state, .. } = snapshot;
-        if self.settings != settings(options) || self.deadline.is_some_and(|at| at <= state.now) {
-            return false;
-        }
-        let health = Health::assess(cluster, state);
-        if health.excluded != last.report.health.excluded
-            || !refill(cluster, &mut last.state, state.now)
-        {
-            return false;
-        }
-        state.nodes = health.vitals;
-        if let Some(plan) = &last.plan {
-            // It has no steps, so this only forgets old starts.
-            load::record_starts(state, plan, &cluster.scheduling().load);
-        }
-        state.tokens = last.state.tokens;
-        state.owner_tokens.clone_from(&last.state.owner_tokens);
-        last.state.now = state.now;
-        last.state.nodes.clone_from(&state.nodes);
-        last.state.cells.clone_from(&state.cells);
-        true
+    pub fn holds(&self, options: &Options, now: Time) -> bool {
+        self.settings == settings(options) && self.deadline.is_none_or(|at| now < at)
     }
 }
 
@@ -75,18 +58,30 @@ fn settings(options: &Options) -> Settings {
     (strategy, effort, seed, max_down)
 }
 
-/// Tops up the buckets, and says whether each still has as many whole tokens as before.
-fn refill(cluster: &Cluster, state: &mut State, now: Time) -> bool {
-    let limits = &cluster.scheduling().limits;
-    let rate_of = |name: &str| {
-        let owner = cluster.owners().iter().find(|owner| owner.name == name);
-        owner.and_then(|owner| owner.rate).or(limits.owner_rate)
-    };
-    let owners = state.owner_tokens.iter_mut().map(|(name, tokens)| (tokens, rate_of(name)));
-    let overall = state.tokens.iter_mut().map(|tokens| (tokens, limits.rate));
-    owners.chain(overall).all(|(tokens, rate): (&mut Tokens, Option<Rate>)| {
-        let before = tokens.whole();
+/// Tops up the buckets, as a round would.
+pub(super) fn refill(cluster: &Cluster, state: &mut State) {
+    let now = state.now;
+    let owners = state.owner_tokens.iter_mut().map(|(name, it)| (it, owner_rate(cluster, name)));
+    let overall = state.tokens.iter_mut().map(|it| (it, cluster.scheduling().limits.rate));
+    for (tokens, rate) in owners.chain(overall) {
         *tokens = rate.map_or(*tokens, |rate| tokens.refilled(rate, now));
-        tokens.whole() == before
-    })
+    }
+}
+
+/// When a bucket next gains a whole token.
+fn next_token(cluster: &Cluster, state: &State) -> Option<Time> {
+    let owners = state.owner_tokens.iter().map(|(name, it)| (it, owner_rate(cluster, name)));
+    let overall = state.tokens.iter().map(|it| (it, cluster.scheduling().limits.rate));
+    let next = |(tokens, rate): (&Tokens, Option<Rate>)| {
+        let rate = rate.filter(|rate| tokens.whole() < rate.burst)?;
+        let seconds = (f64::from(tokens.whole() + 1) - tokens.left) / rate.per_second;
+        // Rounded down, since a round too early only finds that it is.
+        Some(tokens.at + Duration::try_from_secs_f64(seconds.max(0.001)).ok()?)
+    };
+    owners.chain(overall).filter_map(next).min()
+}
+
+fn owner_rate(cluster: &Cluster, name: &str) -> Option<Rate> {
+    let owner = cluster.owners().iter().find(|owner| owner.name == name);
+    owner.and_then(|owner| owner.rate).or(cluster.scheduling().limits.owner_rate)
 }

@@ -1,20 +1,28 @@
 //! A scheduler that lives from round to round, and is told what happens between them.
 
 mod account;
+mod changes;
 mod events;
 mod gate;
 mod idle;
 mod roll;
+mod rounds;
+mod warm;
+
+use std::sync::Arc;
 
 pub use account::{Counters, EventError, Removal, RemovalCause, SubmitError};
+pub use changes::{Changes, TopologyUpdate};
 pub use events::Reporter;
 pub(crate) use gate::Gate;
 
-use super::health::Health;
-use super::{Options, Outcome, ScheduleError, Snapshot, reschedule};
-use crate::model::{NodeState, Time, Worker};
+use super::cells::Cells;
+use super::tenancy::Tenancy;
+use super::{Outcome, OwnerReport, ScheduleError, Snapshot};
+use crate::model::{Placement, Time, Worker};
 use idle::Idle;
 use roll::Roll;
+use warm::Warm;
 
 /// The queue and what runs, kept between rounds. It reads no clock: each event brings its time,
 /// and one that is earlier than the last counts as happening with the last.
@@ -46,7 +54,8 @@ use roll::Roll;
 pub struct Scheduler {
     roll: Roll,
     gate: Gate,
-    /// Those that only grow.
+    warm: Warm,
+    /// Without `waiting` and the nodes.
     counters: Counters,
     removals: Vec<Removal>,
     last: Option<Outcome>,
@@ -59,9 +68,12 @@ impl Scheduler {
     pub fn new(snapshot: Snapshot) -> Result<Self, ScheduleError> {
         let (gate, roll) = (Gate::new(&snapshot.cluster), Roll::new(snapshot)?);
         let (counters, removals, last, idle) = Default::default();
-        let mut scheduler = Self { roll, gate, counters, removals, last, idle };
+        let warm = Warm::cold(&roll.snapshot);
+        let mut scheduler = Self { roll, gate, warm, counters, removals, last, idle };
         scheduler.counters.submitted = scheduler.roll.entries().len() as u64;
-        scheduler.counters.launches = scheduler.running();
+        let running = scheduler.roll.entries().iter().filter(|entry| !entry.workers.is_empty());
+        scheduler.counters.running = running.count() as u64;
+        scheduler.counters.launches = scheduler.counters.running;
         scheduler.retire_the_spent();
         Ok(scheduler)
     }
@@ -71,19 +83,32 @@ impl Scheduler {
         &self.roll.snapshot
     }
 
-    /// Runs [`reschedule`] and adopts its outcome. One that could only repeat the last is skipped.
-    pub fn round(&mut self, now: Time, options: &Options) -> Result<&Outcome, ScheduleError> {
-        self.advance(now);
-        let (idle, snapshot) = (self.idle.take(), &mut self.roll.snapshot);
-        let repeated = idle.zip(self.last.take()).and_then(|(idle, mut last)| {
-            idle.repeat(snapshot, options, &mut last).then_some((Some(idle), last))
-        });
-        let (idle, outcome) = match repeated {
-            Some(repeated) => repeated,
-            None => self.run(options)?,
+    /// The earliest time at which a round could differ from the last without another event: the
+    /// present if one could already, and `None` if none ever could. It may be early, never late.
+    pub fn next_change(&self) -> Option<Time> {
+        let (now, warm) = (self.snapshot().state.now, &self.warm);
+        let is_settled = warm.backdrop.is_some() && warm.unsettled.is_empty();
+        let work = self.idle.as_ref().map_or((!is_settled).then_some(now), |idle| idle.deadline);
+        let times = [work, warm.health_due, warm.next_forgiveness(self.snapshot())];
+        times.into_iter().flatten().min().map(|time| time.max(now))
+    }
+
+    /// Each owner's use, demand and fair share in each pool, as of the last event.
+    pub fn owners(&self) -> Vec<OwnerReport> {
+        let (snapshot, warm) = (self.snapshot(), &self.warm);
+        let health = warm.present_health(snapshot);
+        let is_current = !warm.is_health_due(snapshot.state.now);
+        let Some(backdrop) = warm.backdrop.as_ref().filter(|_| is_current) else {
+            return Tenancy::new(snapshot, &Cells::with_health(snapshot, health), 0).owners();
         };
-        self.idle = idle;
-        Ok(self.last.insert(outcome))
+        let unsettled = self.roll.indices_of(&warm.unsettled).into_iter();
+        let copy =
+            |at: usize| (Arc::clone(&snapshot.topologies[at]), self.roll.entries()[at].clone());
+        let (topologies, entries) = unsettled.map(copy).unzip();
+        let part =
+            Snapshot::new(Arc::clone(&snapshot.cluster), topologies, Placement::new(entries));
+        let bystanders = backdrop.bystanders_without(&warm.unsettled);
+        Tenancy::beside(&bystanders, &part, &Cells::with_health(&part, health), 0).owners()
     }
 
     /// The removals since the last call, in order. Each is given exactly once.
@@ -93,41 +118,14 @@ impl Scheduler {
 
     /// The figures as of the last event.
     pub fn counters(&self) -> Counters {
-        let Snapshot { cluster, topologies, state, .. } = self.snapshot();
-        let health = Health::assess(cluster, state);
-        let is_down = |&id: &_| cluster.node(id).state == NodeState::Dead || health.is_stale(id);
-        let (running, nodes_down) =
-            (self.running(), cluster.node_ids().filter(is_down).count() as u64);
+        let Snapshot { cluster, topologies, .. } = self.snapshot();
+        let nodes_down = self.warm.present_health(self.snapshot()).nodes_down() as u64;
         Counters {
-            running,
-            waiting: topologies.len() as u64 - running,
+            waiting: topologies.len() as u64 - self.counters.running,
             nodes_up: cluster.node_ids().len() as u64 - nodes_down,
             nodes_down,
             ..self.counters
         }
-    }
-
-    fn run(&mut self, options: &Options) -> Result<(Option<Idle>, Outcome), ScheduleError> {
-        let outcome = reschedule(self.snapshot(), options)?;
-        let idle = Idle::after(self.snapshot(), options, &outcome);
-        tracing::debug!(is_idle = idle.is_some(), "ran a round");
-        let snapshot = &mut self.roll.snapshot;
-        snapshot.state.clone_from(&outcome.state);
-        let before = std::mem::replace(&mut snapshot.running, outcome.placement.clone());
-        for (entry, report) in before.topologies.into_iter().zip(&outcome.report.topologies) {
-            let (ran, runs) = (!entry.workers.is_empty(), report.cell.is_some());
-            let is_evicted = report.eviction.is_some();
-            if ran && (is_evicted || !runs) {
-                let cause = if is_evicted { RemovalCause::Preempted } else { RemovalCause::Lost };
-                self.note_removal(entry.name, cause, entry.workers);
-            }
-            self.counters.launches += u64::from(runs && (is_evicted || !ran));
-        }
-        Ok((idle, outcome))
-    }
-
-    fn running(&self) -> u64 {
-        self.roll.entries().iter().filter(|entry| !entry.workers.is_empty()).count() as u64
     }
 
     /// Gives the time of an event.
@@ -155,7 +153,15 @@ impl Scheduler {
     }
 
     fn remove(&mut self, index: usize, cause: RemovalCause) {
-        let name = self.roll.entries()[index].name.clone();
+        let entry = &self.roll.entries()[index];
+        if let Some(backdrop) = &mut self.warm.backdrop {
+            backdrop.release(&self.roll.snapshot.cluster, entry);
+        }
+        let name = entry.name.clone();
+        match cause.is_final() {
+            true => self.warm.unsettled.remove(&name),
+            false => self.warm.unsettled.insert(name.clone()),
+        };
         let workers =
             if cause.is_final() { self.roll.remove(index) } else { self.roll.requeue(index) };
         self.note_removal(name, cause, workers);
@@ -164,6 +170,7 @@ impl Scheduler {
 
     fn note_removal(&mut self, topology: String, cause: RemovalCause, workers: Vec<Worker>) {
         self.counters.count(cause);
+        self.counters.running -= u64::from(!workers.is_empty());
         self.removals.push(Removal { topology, cause, at: self.snapshot().state.now, workers });
     }
 }

@@ -1,11 +1,12 @@
 //! A snapshot whose topologies can be found, added and removed by name in constant time.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::EventError;
-use crate::model::{History, Status, Topology, TopologyPlacement, Worker};
+use crate::model::{History, Placement, Status, Topology, TopologyPlacement, Worker};
 use crate::scheduler::{ScheduleError, Snapshot};
 
 /// Each topology's entry in the placement has the topology's own index. Until the first round,
@@ -37,6 +38,38 @@ impl Roll {
 
     pub fn find(&self, name: &str) -> Result<usize, EventError> {
         self.indices.get(name).copied().ok_or_else(|| EventError::UnknownTopology(name.to_owned()))
+    }
+
+    /// Ascending.
+    pub fn indices_of(&self, names: &BTreeSet<String>) -> Vec<usize> {
+        let mut indices =
+            Vec::from_iter(names.iter().filter_map(|it| self.indices.get(it).copied()));
+        indices.sort_unstable();
+        indices
+    }
+
+    /// Lends a snapshot of only these topologies, with the whole state.
+    pub fn with_only<T>(&mut self, indices: &[usize], look: impl FnOnce(&Snapshot) -> T) -> T {
+        let Snapshot { cluster, topologies, running, state } = &mut self.snapshot;
+        let take = |&index: &usize| std::mem::replace(&mut running.topologies[index], waiting(""));
+        let part = Snapshot {
+            cluster: Arc::clone(cluster),
+            topologies: indices.iter().map(|&index| Arc::clone(&topologies[index])).collect(),
+            running: Placement::new(indices.iter().map(take).collect()),
+            state: std::mem::take(state),
+        };
+        let result = look(&part);
+        *state = part.state;
+        for (&index, entry) in indices.iter().zip(part.running.topologies) {
+            running.topologies[index] = entry;
+        }
+        result
+    }
+
+    /// Forgets the entries and histories of unknown topologies, which a round has stopped.
+    pub fn drop_strays(&mut self) {
+        self.snapshot.state.topologies.retain(|name, _| self.indices.contains_key(name));
+        self.snapshot.running.topologies.truncate(self.indices.len());
     }
 
     /// One for each topology.

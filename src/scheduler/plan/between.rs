@@ -12,28 +12,48 @@ use super::figures::cost_of;
 use super::sequence::Sequence;
 use super::site::{Resident, Site};
 use super::{Action, Fingerprint, Plan, PlanFigures, Restarts, Step, TopologyChange, Wave, tidied};
-use crate::model::{Cluster, Placement, TopologyPlacement, Worker};
-use crate::placement::{Bundle, Shape, score};
+use crate::model::{NodeId, Placement, TopologyPlacement, Worker};
+use crate::placement::{Shape, score};
+use crate::scheduler::backdrop::Backdrop;
+use crate::scheduler::cells::Cells;
 use crate::scheduler::reason::Reasons;
 use crate::scheduler::{Reason, Snapshot};
 
-impl Plan {
-    /// The plan from `snapshot.running` to `target`, which must be valid and have an entry for
-    /// each of the snapshot's topologies, in their order.
-    ///
-    /// The executors of the target's new and changed workers are renumbered to follow the waves.
-    /// No count changes, and so no cost.
-    pub(crate) fn between(
-        snapshot: &Snapshot,
-        target: &mut Placement,
-        reasons: &Reasons,
+/// Where a plan starts from, and what its round knows of the way.
+///
+/// A target must be valid and have an entry for each of the snapshot's topologies, in their order.
+/// The executors of its new and changed workers are renumbered to follow the waves. No count
+/// changes, and so no cost.
+pub(in crate::scheduler) struct Transition<'a> {
+    snapshot: &'a Snapshot,
+    shapes: &'a [Arc<Shape>],
+    backdrop: &'a Backdrop,
+    reasons: &'a Reasons,
+    max_down: f64,
+}
+
+impl<'a> Transition<'a> {
+    pub fn new(
+        cells: &'a Cells<'a>,
+        backdrop: &'a Backdrop,
+        reasons: &'a Reasons,
         max_down: f64,
     ) -> Self {
+        Self { snapshot: cells.snapshot, shapes: &cells.shapes, backdrop, reasons, max_down }
+    }
+
+    /// The waves of the plan, without its figures.
+    pub fn waves(&self, target: &mut Placement) -> Vec<Wave> {
+        lay_out(self, target).0
+    }
+
+    pub fn plan(&self, target: &mut Placement) -> Plan {
+        let Self { snapshot, max_down, .. } = *self;
         let Snapshot { cluster, topologies, running, .. } = snapshot;
         let ((fingerprint, before), (waves, mut changes, after)) = rayon::join(
             || (Fingerprint::of(snapshot), score(cluster, topologies, running)),
             || {
-                let (waves, changes) = lay_out(snapshot, target, reasons, max_down);
+                let (waves, changes) = lay_out(self, target);
                 (waves, changes, score(cluster, topologies, target))
             },
         );
@@ -43,13 +63,11 @@ impl Plan {
             change.cost_before = costs.get(&*change.name).copied();
             change.cost_after = cost_of(score);
         }
-        let steps = waves.iter().flat_map(|wave| &wave.steps);
-        let restarts = steps.filter(|step| step.action != Action::Start).map(|step| step.reason);
-        Self {
-            plan_version: Self::VERSION,
+        Plan {
+            plan_version: Plan::VERSION,
             fingerprint,
             max_down,
-            restarts: Restarts::of(restarts),
+            restarts: Restarts::in_waves(&waves),
             before: PlanFigures::of(&before),
             after: PlanFigures::of(&after),
             by_topology: changes,
@@ -60,25 +78,22 @@ impl Plan {
 
 /// The waves, and each topology's change without its costs.
 fn lay_out(
-    snapshot: &Snapshot,
+    transition: &Transition<'_>,
     target: &mut Placement,
-    reasons: &Reasons,
-    max_down: f64,
 ) -> (Vec<Wave>, Vec<TopologyChange>) {
+    let Transition { snapshot, shapes, reasons, max_down, .. } = *transition;
     let Snapshot { cluster, topologies, running, .. } = snapshot;
     let names = target.topologies.iter().map(|entry| &*entry.name);
     debug_assert!(names.eq(topologies.iter().map(|topology| topology.name())));
     let by_name: FxHashMap<&str, &[Worker]> =
         running.topologies.iter().map(|entry| (&*entry.name, &*entry.workers)).collect();
     let ran = |shape: &Shape| by_name.get(shape.name()).copied().unwrap_or_default();
-    let shapes: Vec<Shape> =
-        topologies.par_iter().map(|topology| Shape::new(Arc::clone(topology), cluster)).collect();
     let diffs: Vec<Diff> = (shapes.par_iter().zip(&mut target.topologies))
         .map(|(shape, entry)| Diff::new(cluster, shape, ran(shape), &mut entry.workers, reasons))
         .collect();
-    let sites = sites(cluster, &shapes, &diffs);
+    let sites = sites(transition, &diffs);
     let crew = |(shape, diff)| Crew::new(shape, ran(shape), diff, max_down);
-    let crews = Sequence::run(shapes.iter().zip(diffs).map(crew).collect(), sites);
+    let crews = Sequence::run(shapes.iter().map(Arc::as_ref).zip(diffs).map(crew).collect(), sites);
     let (steps, changes): (Vec<_>, Vec<_>) = (crews.into_par_iter().zip(&mut target.topologies))
         .map(|(mut crew, entry)| (steps_of(&mut crew, entry, reasons), change_of(&crew, entry)))
         .unzip();
@@ -86,26 +101,28 @@ fn lay_out(
 }
 
 /// The nodes on which a leaver may linger, with all that runs on them.
-fn sites<'a>(cluster: &Cluster, shapes: &'a [Shape], diffs: &[Diff]) -> Vec<Option<Site<'a>>> {
-    let mut residents: Vec<Option<Vec<Resident>>> = cluster.node_ids().map(|_| None).collect();
-    for node in diffs.iter().flat_map(|diff| &diff.leavers).filter_map(|leaver| leaver.node) {
-        residents[node.index()] = Some(Vec::new());
+fn sites<'a>(transition: &Transition<'a>, diffs: &[Diff]) -> BTreeMap<NodeId, Site<'a>> {
+    let Transition { snapshot: Snapshot { cluster, .. }, shapes, backdrop, .. } = *transition;
+    let nodes = diffs.iter().flat_map(|diff| &diff.leavers).filter_map(|leaver| leaver.node);
+    let mut residents: BTreeMap<NodeId, Vec<Resident>> = nodes.map(|it| (it, Vec::new())).collect();
+    if residents.is_empty() {
+        return BTreeMap::new();
     }
     for (topology, diff) in diffs.iter().enumerate() {
         let stayers = diff.stayers.iter().map(|&old| (cluster.node_id(&old.node), old, None));
         let leavers = diff.leavers.iter().enumerate().map(|(at, l)| (l.node, l.worker, Some(at)));
         for (node, worker, leaver) in stayers.chain(leavers) {
-            if let Some(list) = node.and_then(|node| residents[node.index()].as_mut()) {
+            if let Some(list) = node.and_then(|node| residents.get_mut(&node)) {
                 let counts = counts_of(&shapes[topology], worker);
                 list.push(Resident { topology, leaver, port: worker.port, counts });
             }
         }
     }
-    let site = |(id, residents): (_, Option<_>)| {
-        let capacity = || Bundle::offered_by(&cluster.node(id).machine, cluster);
-        residents.map(|residents| Site::new(shapes, capacity(), residents))
+    let names = shapes.iter().map(|shape| shape.name()).collect();
+    let site = |(node, residents)| {
+        (node, Site::new(shapes, backdrop.left_to(&names, cluster, node), residents))
     };
-    cluster.node_ids().zip(residents).map(site).collect()
+    residents.into_iter().map(site).collect()
 }
 
 /// One topology's steps, each with its wave. The entry's workers are given their final numbers.

@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use apply::ApplyError;
+pub(super) use between::Transition;
 pub use figures::PlanFigures;
 pub use fingerprint::{Fingerprint, StatePart};
 
@@ -71,6 +72,11 @@ pub struct Restarts {
 }
 
 impl Restarts {
+    pub(super) fn in_waves(waves: &[Wave]) -> Self {
+        let steps = waves.iter().flat_map(|wave| &wave.steps);
+        Self::of(steps.filter(|step| step.action != Action::Start).map(|step| step.reason))
+    }
+
     fn of(reasons: impl Iterator<Item = Reason>) -> Self {
         let mut restarts = Self::default();
         for reason in reasons {

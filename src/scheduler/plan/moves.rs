@@ -110,7 +110,7 @@ impl Sequence<'_> {
         let price = |id: LeaverId| {
             self.price(id) * if id.topology == topology { 1.0 } else { FOREIGN_PRICE }
         };
-        self.sites[joiner.node.index()].as_ref()?.blocker(topology, joiner, stopping, price)
+        self.sites.get(&joiner.node)?.blocker(topology, joiner, stopping, price)
     }
 
     /// How near to its limit a leaver's stop takes its topology.

@@ -1,20 +1,23 @@
 //! Puts all topologies' stops and starts into waves.
 
+use std::collections::BTreeMap;
+
 use super::crew::Crew;
 use super::moves::{Burden, Move};
 use super::site::{LeaverId, Site};
+use crate::model::NodeId;
 
 pub(super) struct Sequence<'a> {
     pub crews: Vec<Crew<'a>>,
-    /// By node; `None` where no leaver lingers, as the rest then always fit.
-    pub sites: Vec<Option<Site<'a>>>,
+    /// Only where a leaver lingers, as the rest always fit.
+    pub sites: BTreeMap<NodeId, Site<'a>>,
     wave: usize,
     has_steps: bool,
 }
 
 impl<'a> Sequence<'a> {
     /// Gives every leaver and joiner its wave, and every joiner its numbers.
-    pub fn run(crews: Vec<Crew<'a>>, sites: Vec<Option<Site<'a>>>) -> Vec<Crew<'a>> {
+    pub fn run(crews: Vec<Crew<'a>>, sites: BTreeMap<NodeId, Site<'a>>) -> Vec<Crew<'a>> {
         let mut sequence = Self { crews, sites, wave: 0, has_steps: false };
         sequence.clear_what_cannot_stay();
         let mut busy: Vec<usize> = (0..sequence.crews.len()).collect();
@@ -44,10 +47,8 @@ impl<'a> Sequence<'a> {
                 }
             }
         }
-        for node in 0..self.sites.len() {
-            while let Some(leaver) =
-                self.sites[node].as_ref().and_then(|site| site.overload(|id| self.price(id)))
-            {
+        for node in Vec::from_iter(self.sites.keys().copied()) {
+            while let Some(leaver) = self.sites[&node].overload(|id| self.price(id)) {
                 self.stop(leaver);
             }
         }
@@ -122,8 +123,7 @@ impl<'a> Sequence<'a> {
     fn stop(&mut self, id: LeaverId) {
         let crew = &mut self.crews[id.topology];
         crew.stop(id.index, self.wave);
-        if let Some(site) = crew.leavers[id.index].node.and_then(|n| self.sites[n.index()].as_mut())
-        {
+        if let Some(site) = crew.leavers[id.index].node.and_then(|n| self.sites.get_mut(&n)) {
             site.remove(id);
         }
         self.has_steps = true;
@@ -133,7 +133,7 @@ impl<'a> Sequence<'a> {
         let crew = &mut self.crews[topology];
         crew.start(index, self.wave);
         let joiner = &crew.joiners[index];
-        if let Some(site) = &mut self.sites[joiner.node.index()] {
+        if let Some(site) = self.sites.get_mut(&joiner.node) {
             site.add(topology, joiner);
         }
         self.has_steps = true;

@@ -1,5 +1,7 @@
 //! One node part of the way through a plan: who is on it, and who is in a joiner's way.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::diff::Joiner;
@@ -28,7 +30,7 @@ impl Resident {
 }
 
 pub(super) struct Site<'a> {
-    shapes: &'a [Shape],
+    shapes: &'a [Arc<Shape>],
     capacity: Bundle,
     used: Bundle,
     residents: Vec<Resident>,
@@ -37,7 +39,7 @@ pub(super) struct Site<'a> {
 
 impl<'a> Site<'a> {
     /// `residents` come topology by topology.
-    pub fn new(shapes: &'a [Shape], capacity: Bundle, residents: Vec<Resident>) -> Self {
+    pub fn new(shapes: &'a [Arc<Shape>], capacity: Bundle, residents: Vec<Resident>) -> Self {
         let mut used = Bundle::default();
         for group in residents.chunk_by(|a, b| a.topology == b.topology) {
             used += &shapes[group[0].topology].charge(group.iter().map(|worker| &worker.counts));

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{QuestionError, Situation};
 use crate::model::{NodeId, Topology};
-use crate::placement::{Bid, Bundle, Draft, Effort, Entrant, Refusal, Room, Shape, Style};
+use crate::placement::{Bid, Bundle, Draft, Effort, Entrant, Ledger, Refusal, Room, Shape, Style};
 use crate::scheduler::Hold;
 use crate::scheduler::cells::Cells;
 use crate::scheduler::round::Round;
@@ -72,8 +72,8 @@ impl Situation {
             let here = match tenancy.below_minimum(index, cell) {
                 Some(hold) => Copies { hold: Some(hold), ..Copies::none_of(topology) },
                 None => {
-                    let round =
-                        Round::begin(&self.snapshot, &cells, cell, &tenancy, &[], &self.options)?;
+                    let ledger = Ledger::new(cells.cluster(cell));
+                    let round = Round::begin(&cells, cell, ledger, &tenancy, &[], &self.options)?;
                     self.copies_in(topology, round.room)
                 }
             };

@@ -5,5 +5,5 @@ use crate::scheduler::tenancy::Tenancy;
 use crate::scheduler::{OwnerReport, Snapshot};
 
 pub(crate) fn present_shares(snapshot: &Snapshot, seed: u64) -> Vec<OwnerReport> {
-    Tenancy::new(snapshot, &Cells::new(snapshot), seed).report().owners
+    Tenancy::new(snapshot, &Cells::new(snapshot), seed).owners()
 }

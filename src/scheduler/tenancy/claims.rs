@@ -5,6 +5,7 @@
 use std::cmp::Reverse;
 
 use super::Tenancy;
+use super::bystanders::Importance;
 use super::limits::TOLERANCE;
 use crate::placement::Bundle;
 use crate::scheduler::report::Claim;
@@ -20,6 +21,16 @@ struct Stack {
     taken: Vec<Bundle>,
 }
 
+/// All that a claim depends on of the topology that it is against.
+#[derive(Clone, Copy)]
+struct Rival {
+    owner: usize,
+    importance: Importance,
+    is_incumbent: bool,
+    /// Under Storm's orders: its place in line.
+    place: Option<usize>,
+}
+
 /// Yields victims, least important first. Evicting any of those yielded, or all, is justified.
 pub(crate) struct Victims<'t, 'a> {
     tenancy: &'t Tenancy<'a>,
@@ -32,16 +43,54 @@ pub(crate) struct Victims<'t, 'a> {
 }
 
 impl<'a> Tenancy<'a> {
+    /// Whether a claimant might evict anyone, bystanders included. Only a no is certain.
+    pub fn may_have_claim(&self, claimant: usize, cell: usize) -> bool {
+        let (pool, ours) = (self.cells.pool_of(cell), &self.tenants[claimant]);
+        // Which running topologies a guarantee covers depends on them all.
+        let may_be_covered = ours.cell.is_some() && !self.accounts[ours.owner].guarantee.is_empty();
+        let is_guaranteed = may_be_covered || self.is_guaranteed(claimant);
+        let victims = self.no_victims(claimant, pool);
+        self.has_one_line()
+            || self.accounts.iter().enumerate().any(|(owner, account)| {
+                let has_more = victims.has_more(owner, &self.pools[pool].used[owner]);
+                let least = account.bystanders_in(pool).and_then(|it| it.evictable.keys().last());
+                let unseen = least.map(|&importance| Rival {
+                    owner,
+                    importance,
+                    is_incumbent: true,
+                    place: None,
+                });
+                let seen = account.running.iter().map(|&(_, victim)| self.rival(victim, pool));
+                seen.chain(unseen)
+                    .any(|it| self.claim(claimant, is_guaranteed, it, has_more, pool).is_some())
+            })
+    }
+
+    fn no_victims(&self, claimant: usize, pool: usize) -> Victims<'_, 'a> {
+        let level = self.level(self.tenants[claimant].owner, &self.use_with(claimant, pool), pool);
+        Victims { tenancy: self, pool, level, stacks: Vec::new(), passed_over: Vec::new() }
+    }
+
+    fn rival(&self, index: usize, pool: usize) -> Rival {
+        let tenant = &self.tenants[index];
+        Rival {
+            owner: tenant.owner,
+            importance: tenant.importance(),
+            is_incumbent: tenant.is_incumbent,
+            place: self.pools[pool].standing.get(index).copied(),
+        }
+    }
+
     pub fn victims(&self, claimant: usize, cell: usize) -> Victims<'_, 'a> {
         let pool = self.cells.pool_of(cell);
-        let level = self.level(self.tenants[claimant].owner, &self.use_with(claimant, pool), pool);
-        let mut victims =
-            Victims { tenancy: self, pool, level, stacks: Vec::new(), passed_over: Vec::new() };
+        let mut victims = self.no_victims(claimant, pool);
         let is_guaranteed = self.is_guaranteed(claimant);
         for (owner, account) in self.accounts.iter().enumerate() {
             let kept = &self.pools[pool].used[owner];
             let has_more = victims.has_more(owner, kept);
-            let claim = |victim: usize| self.claim(claimant, is_guaranteed, victim, has_more, pool);
+            let claim = |victim: usize| {
+                self.claim(claimant, is_guaranteed, self.rival(victim, pool), has_more, pool)
+            };
             // If an owner's least important is out of reach, so are the rest; Storm's orders aside.
             let reachable =
                 account.running.iter().rev().map_while(|&(_, victim)| match claim(victim) {
@@ -81,14 +130,13 @@ impl<'a> Tenancy<'a> {
         &self,
         claimant: usize,
         is_guaranteed: bool,
-        victim: usize,
+        theirs: Rival,
         has_more: bool,
         pool: usize,
     ) -> Option<Claim> {
         let policy = &self.snapshot.cluster.scheduling().preemption;
-        let (ours, theirs) = (&self.tenants[claimant], &self.tenants[victim]);
-        let standing = &self.pools[pool].standing;
-        let is_later = standing.get(victim).map(|&place| place > standing[claimant]);
+        let (ours, (class, priority)) = (&self.tenants[claimant], theirs.importance);
+        let is_later = theirs.place.map(|place| place > self.pools[pool].standing[claimant]);
         let is_own = ours.owner == theirs.owner;
         if !ours.contest.may_evict(is_own) {
             return None;
@@ -99,12 +147,12 @@ impl<'a> Tenancy<'a> {
         if !is_own && is_guaranteed && fair_share {
             return Some(Claim::Guarantee);
         }
-        if theirs.class.priority != ours.class.priority {
+        if class != ours.class.priority {
             let claim = if is_own { Claim::Priority } else { Claim::Urgency };
-            return (urgency && theirs.class.priority > ours.class.priority).then_some(claim);
+            return (urgency && class > ours.class.priority).then_some(claim);
         }
         if is_own {
-            let is_lesser = theirs.topology.spec().priority > ours.topology.spec().priority;
+            let is_lesser = priority > ours.topology.spec().priority;
             let is_fifo =
                 self.snapshot.cluster.scheduling().fairness.order == crate::model::FairOrder::Fifo;
             return (urgency && is_later.filter(|_| is_fifo).unwrap_or(is_lesser))

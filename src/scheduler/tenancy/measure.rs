@@ -108,6 +108,10 @@ pub(super) struct Call {
 
 /// Divides a pool by weight, giving nobody less than their guarantee or more than their demand.
 pub(super) fn fair_shares(calls: &[Call]) -> Vec<f64> {
+    let demands = calls.iter().map(|call| call.demand);
+    if demands.clone().sum::<f64>() <= 1.0 {
+        return demands.collect();
+    }
     let at_level = |level: f64| {
         calls.iter().map(move |call| (level * call.weight).max(call.guarantee).min(call.demand))
     };

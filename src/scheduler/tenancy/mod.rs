@@ -3,6 +3,7 @@
 //! A topology counts for the least that it can be charged, wherever it is placed, so that moving
 //! workers never changes anyone's share.
 
+mod bystanders;
 mod claims;
 mod evictions;
 #[cfg(feature = "cli")]
@@ -16,13 +17,15 @@ mod summary;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+pub(super) use bystanders::{Bystanders, Stake};
 pub(super) use queue::Queue;
 
 use super::cells::Cells;
 use super::report::Eviction;
 use super::{Hold, Snapshot};
-use crate::model::{Amount, History, Owner, PriorityClass, Topology};
-use crate::placement::{Bundle, Dice, Shape};
+use crate::model::{Amount, FairOrder, History, Owner, Placement, PriorityClass, Topology};
+use crate::placement::{Bundle, Dice};
+use bystanders::{Holding, Importance};
 use evictions::Contest;
 use limits::Bucket;
 use measure::{Axis, Call, Measure, fair_shares, stated};
@@ -55,16 +58,32 @@ impl Tenant<'_> {
     fn is_waiting(&self) -> bool {
         self.cell.is_none() && !self.is_incumbent
     }
+
+    fn importance(&self) -> Importance {
+        (self.class.priority, self.topology.spec().priority)
+    }
 }
 
-struct Account {
+struct Account<'a> {
     owner: Owner,
+    /// By pool.
+    bystanders: Option<&'a BTreeMap<usize, Holding>>,
     guarantee: Vec<(Axis, Amount)>,
     /// Its running tenants, as rank and index.
     running: BTreeSet<(usize, usize)>,
     /// Those of them that the guarantee covers.
     guaranteed: OnceCell<BTreeSet<usize>>,
     bucket: Option<Bucket>,
+}
+
+impl Account<'_> {
+    fn bystanders_in(&self, pool: usize) -> Option<&Holding> {
+        self.bystanders?.get(&pool)
+    }
+
+    fn used_by_bystanders(&self, pool: usize) -> Bundle {
+        self.bystanders_in(pool).map(|holding| holding.used.clone()).unwrap_or_default()
+    }
 }
 
 struct Pool {
@@ -80,10 +99,13 @@ struct Pool {
 
 pub(super) struct Tenancy<'a> {
     pub tenants: Vec<Tenant<'a>>,
+    /// Set once the round turns out to depend on more of the bystanders than their sums.
+    pub needs_everyone: bool,
+    has_bystanders: bool,
     snapshot: &'a Snapshot,
     cells: &'a Cells<'a>,
     measure: Measure,
-    accounts: Vec<Account>,
+    accounts: Vec<Account<'a>>,
     pools: Vec<Pool>,
     bucket: Option<Bucket>,
     dice: Dice,
@@ -91,18 +113,30 @@ pub(super) struct Tenancy<'a> {
 
 impl<'a> Tenancy<'a> {
     pub fn new(snapshot: &'a Snapshot, cells: &'a Cells<'a>, seed: u64) -> Self {
+        Self::beside(Bystanders::NONE, snapshot, cells, seed)
+    }
+
+    /// For a snapshot that leaves out the bystanders.
+    pub fn beside(
+        bystanders: &'a Bystanders,
+        snapshot: &'a Snapshot,
+        cells: &'a Cells<'a>,
+        seed: u64,
+    ) -> Self {
         let (cluster, state) = (&*snapshot.cluster, &snapshot.state);
-        let accounts = accounts(snapshot);
+        let (accounts, has_bystanders) = (accounts(snapshot, bystanders), !bystanders.is_empty());
         let pool = |pool: usize| Pool {
             capacity: cells.capacity(pool),
             started: Bundle::default(),
-            used: vec![Bundle::default(); accounts.len()],
+            used: accounts.iter().map(|account| account.used_by_bystanders(pool)).collect(),
             fair: Vec::new(),
             standing: Vec::new(),
         };
         let rate = cluster.scheduling().limits.rate;
         let mut tenancy = Self {
             tenants: tenants(snapshot, cells, &accounts),
+            needs_everyone: false,
+            has_bystanders,
             snapshot,
             cells,
             measure: Measure::new(cluster),
@@ -116,8 +150,16 @@ impl<'a> Tenancy<'a> {
                 tenancy.set_cell(tenant, cells.home(tenant));
             }
         }
+        tenancy.needs_everyone =
+            has_bystanders && tenancy.has_one_line() && tenancy.tenants.len() > 1;
         tenancy.revise();
         tenancy
+    }
+
+    /// Whether the order is one of Storm's, in which a place in line depends on every topology.
+    fn has_one_line(&self) -> bool {
+        let order = self.snapshot.cluster.scheduling().fairness.order;
+        matches!(order, FairOrder::Guarantee | FairOrder::Fifo)
     }
 
     /// Works out ranks, fair shares and standings from what runs now, as the next round would.
@@ -154,6 +196,20 @@ impl<'a> Tenancy<'a> {
             let tenant = &mut self.tenants[index];
             tenant.rank = rank;
             self.accounts[tenant.owner].running.extend(tenant.cell.map(|_| (rank, index)));
+        }
+    }
+
+    /// Counts the workers that the round leaves on stale nodes, as the next round would.
+    pub fn recount(&mut self, placement: &Placement) {
+        let (cells, cluster) = (self.cells, &self.snapshot.cluster);
+        for (index, (shape, entry)) in cells.shapes.iter().zip(&placement.topologies).enumerate() {
+            let (size, cell) =
+                (cells.health.counted(shape, Some(entry), cluster), self.tenants[index].cell);
+            if size != self.tenants[index].size {
+                self.set_cell(index, None);
+                self.tenants[index].size = size;
+                self.set_cell(index, cell);
+            }
         }
     }
 
@@ -239,7 +295,8 @@ impl<'a> Tenancy<'a> {
 
     /// By owner.
     fn demands(&self, pool: usize) -> Vec<Bundle> {
-        let mut demands = vec![Bundle::default(); self.accounts.len()];
+        let mut demands: Vec<Bundle> =
+            self.accounts.iter().map(|account| account.used_by_bystanders(pool)).collect();
         for tenant in self.tenants_of(pool).map(|index| &self.tenants[index]) {
             demands[tenant.owner] += &tenant.size;
         }
@@ -247,7 +304,7 @@ impl<'a> Tenancy<'a> {
     }
 
     fn calls(&self, pool: usize, demands: &[Bundle]) -> Vec<Call> {
-        let call = |(account, demand): (&Account, &Bundle)| Call {
+        let call = |(account, demand): (&Account<'_>, &Bundle)| Call {
             weight: account.owner.weight,
             guarantee: self
                 .share(&Bundle::of(&account.owner.guarantee, &self.snapshot.cluster), pool),
@@ -258,16 +315,18 @@ impl<'a> Tenancy<'a> {
 }
 
 /// The listed owners and those that topologies name, sorted by name.
-fn accounts(snapshot: &Snapshot) -> Vec<Account> {
+fn accounts<'a>(snapshot: &Snapshot, bystanders: &'a Bystanders) -> Vec<Account<'a>> {
     let (cluster, state) = (&*snapshot.cluster, &snapshot.state);
     let mut owners: BTreeMap<&str, Owner> =
         cluster.owners().iter().map(|o| (&*o.name, o.clone())).collect();
-    for topology in &snapshot.topologies {
-        owners.entry(&topology.spec().owner).or_insert_with_key(|name| Owner::new(*name));
+    let named = snapshot.topologies.iter().map(|topology| &*topology.spec().owner);
+    for name in named.chain(bystanders.owners()) {
+        owners.entry(name).or_insert_with_key(|name| Owner::new(*name));
     }
     let account = |owner: Owner| {
         let rate = owner.rate.or(cluster.scheduling().limits.owner_rate);
         Account {
+            bystanders: bystanders.of(&owner.name),
             guarantee: stated(&owner.guarantee, cluster),
             running: BTreeSet::new(),
             guaranteed: OnceCell::new(),
@@ -280,7 +339,11 @@ fn accounts(snapshot: &Snapshot) -> Vec<Account> {
     owners.into_values().map(account).collect()
 }
 
-fn tenants<'a>(snapshot: &'a Snapshot, cells: &Cells<'_>, accounts: &[Account]) -> Vec<Tenant<'a>> {
+fn tenants<'a>(
+    snapshot: &'a Snapshot,
+    cells: &Cells<'_>,
+    accounts: &[Account<'_>],
+) -> Vec<Tenant<'a>> {
     let (cluster, state) = (&*snapshot.cluster, &snapshot.state);
     let policy = cluster.scheduling();
     let tenant = |(index, topology): (usize, &'a std::sync::Arc<Topology>)| {
@@ -299,9 +362,9 @@ fn tenants<'a>(snapshot: &'a Snapshot, cells: &Cells<'_>, accounts: &[Account]) 
             let undefined = undefined_class.map(|name| Hold::Undefined { key: "class", name });
             undefined.or_else(|| cells.undefined_for(topology)).filter(|_| !is_incumbent)
         };
-        let shape = Shape::new(std::sync::Arc::clone(topology), cluster);
+        let shape = &cells.shapes[index];
         let mut uncounted = shape.demand();
-        let size = cells.health.counted(&shape, cells.running(index), cluster);
+        let size = cells.health.counted(shape, cells.running(index), cluster);
         uncounted -= &size;
         Tenant {
             topology,

@@ -10,14 +10,13 @@ use crate::placement::Bundle;
 impl Tenancy<'_> {
     /// Each tenant's place in line; empty under the orders that go by shares.
     pub(super) fn standings(&self, pool: usize) -> Vec<usize> {
-        let order = self.snapshot.cluster.scheduling().fairness.order;
-        if !matches!(order, FairOrder::Guarantee | FairOrder::Fifo) {
+        if !self.has_one_line() {
             return Vec::new();
         }
         let mut tenants: Vec<usize> = self.tenants_of(pool).collect();
         tenants.sort_by_key(|&index| self.tenants[index].rank);
         let mut line = self.by_guarantee(&tenants, pool);
-        if order == FairOrder::Fifo {
+        if self.snapshot.cluster.scheduling().fairness.order == FairOrder::Fifo {
             let newest_first = |&(is_beyond, index): &(bool, usize)| {
                 let tenant = &self.tenants[index];
                 is_beyond.then_some((Reverse(tenant.history.submitted_at), tenant.is_waiting()))

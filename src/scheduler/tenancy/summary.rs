@@ -1,12 +1,12 @@
 //! What the accounts leave behind: the round's report and the next state.
 
 use super::measure::fair_shares;
-use super::{Tenancy, Tenant};
+use super::{Account, Tenancy, Tenant};
 use crate::model::{History, State};
 use crate::scheduler::report::{OwnerReport, RoundReport, TopologyReport};
 
 impl Tenancy<'_> {
-    /// Without the cells, which the caller knows.
+    /// Without the cells, which the caller knows, and without the owners.
     pub fn report(&self) -> RoundReport {
         let topologies: Vec<TopologyReport> =
             (0..self.tenants.len()).map(|index| self.of_topology(index)).collect();
@@ -15,10 +15,13 @@ impl Tenancy<'_> {
             started: count(|topology| topology.started),
             preempted: count(|topology| topology.eviction.is_some()),
             waiting: count(|topology| topology.cell.is_none()),
-            owners: (0..self.pools.len()).flat_map(|pool| self.of_owners(pool)).collect(),
             topologies,
             ..RoundReport::default()
         }
+    }
+
+    pub fn owners(&self) -> Vec<OwnerReport> {
+        (0..self.pools.len()).flat_map(|pool| self.of_owners(pool)).collect()
     }
 
     /// The state for the next round, but for the nodes. It forgets the topologies that are gone.
@@ -30,7 +33,7 @@ impl Tenancy<'_> {
             (tenant.topology.name().to_owned(), next_history(tenant, any_started))
         };
         let tokens =
-            |account: &super::Account| Some((account.owner.name.clone(), account.bucket?.tokens));
+            |account: &Account<'_>| Some((account.owner.name.clone(), account.bucket?.tokens));
         let State { cells, last_cell, .. } = &self.snapshot.state;
         State {
             now,
@@ -62,7 +65,8 @@ impl Tenancy<'_> {
         let demands = self.demands(pool);
         let calls = self.calls(pool, &demands);
         let fair = fair_shares(&calls);
-        let mut counts = vec![[0, 0]; self.accounts.len()];
+        let unseen = |account: &Account<'_>| account.bystanders_in(pool).map_or(0, |it| it.running);
+        let mut counts: Vec<_> = self.accounts.iter().map(|it| [unseen(it), 0]).collect();
         for tenant in self.tenants_of(pool).map(|index| &self.tenants[index]) {
             counts[tenant.owner][usize::from(tenant.cell.is_none())] += 1;
         }

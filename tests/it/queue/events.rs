@@ -152,3 +152,18 @@ fn a_new_scheduler_carries_on_from_a_snapshot() {
     assert_eq!(outcome.placement.topology("kept"), first.snapshot().running.topology("kept"));
     assert_eq!((second.counters().running, second.counters().launches), (2, 3));
 }
+
+/// `small` starts ahead of `large`, and then gives way to the repair of `grown`.
+#[test]
+fn a_round_that_starts_nothing_counts_no_overtaking() {
+    let cluster = cluster(&[&crate::placing::rack("r", "n1", "slots = 3")]);
+    let running = [singles("grown", 1, "priority = 0"), singles("victim", 1, "priority = 2")];
+    let mut scheduler = scheduler(cluster, &running);
+    round(&mut scheduler, 1);
+    for (name, workers, priority) in [("grown", 3, 0), ("large", 3, 1), ("small", 1, 2)] {
+        scheduler.submit(singles(name, workers, &format!("priority = {priority}")), at(2)).unwrap();
+    }
+    let outcome = round(&mut scheduler, 2);
+    assert_eq!((outcome.report.started, outcome.report.preempted), (0, 1));
+    assert_eq!(outcome.state.topologies["large"].overtaken, 0);
+}

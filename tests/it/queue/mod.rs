@@ -3,6 +3,7 @@
 mod events;
 mod sequences;
 mod time;
+mod warm;
 
 use std::sync::Arc;
 
@@ -36,6 +37,19 @@ fn scheduler(cluster: Arc<Cluster>, topologies: &[Arc<Topology>]) -> Scheduler {
 
 fn round(scheduler: &mut Scheduler, seconds: u32) -> Outcome {
     scheduler.round(at(seconds), &Options::default()).unwrap().clone()
+}
+
+/// Compares all but the plan's figures, which may be of only the topologies that were looked at.
+#[track_caller]
+fn assert_same(outcome: &Outcome, expected: &Outcome) {
+    let parts = |it: &Outcome| {
+        let plan = it.plan.as_ref().map(|plan| (&plan.waves, plan.restarts));
+        let why = (&it.refusals, &it.offers, &it.undrained);
+        [format!("{plan:?}"), format!("{why:?}"), format!("{:?}", it.report)]
+    };
+    assert_eq!(outcome.placement, expected.placement);
+    assert_eq!(outcome.state, expected.state);
+    parts(outcome).iter().zip(&parts(expected)).for_each(|(own, theirs)| assert_eq!(own, theirs));
 }
 
 /// The node of each worker, sorted.

@@ -9,7 +9,7 @@ use rackwise::model::{Cluster, ClusterSpec, NodeState, Placement, Rate, Topology
 use rackwise::placement::Effort;
 use rackwise::scheduler::{Options, RemovalCause, Reporter, Scheduler, Snapshot, reschedule};
 
-use super::{at, nodes};
+use super::{assert_same, at, nodes};
 use crate::random_rounds::Generator;
 
 const NODES: u32 = 6;
@@ -124,7 +124,7 @@ impl Trial {
             false
         }));
         let outcome = self.scheduler.round(at(self.seconds), &options).unwrap();
-        assert_eq!(format!("{outcome:?}"), format!("{expected:?}"));
+        assert_same(outcome, &expected);
         assert_eq!(self.scheduler.snapshot().state, expected.state);
         self.skipped_rounds += u32::from(!ran.load(Ordering::Relaxed));
 

@@ -32,16 +32,19 @@ struct Opening {
 impl Round<'_> {
     /// Notes what would admit the topologies that wait, whatever the caps. It moves nothing.
     pub(in crate::scheduler) fn offer_room(&mut self, request: &Rebalance) {
-        if self.members.iter().filter(|member| member.refusal.is_some()).count() > LONGEST_QUEUE {
-            return;
-        }
-        for index in self.hopefuls() {
+        for index in self.due_an_offer() {
             if let Some(opening) =
                 self.opening(index, Budget::new(self, request).allowance().uncapped())
             {
                 self.offers.insert(self.members[index].name().to_owned(), opening.offer);
             }
         }
+    }
+
+    /// The members for which `offer_room` looks for moves.
+    pub(in crate::scheduler) fn due_an_offer(&self) -> Vec<usize> {
+        let refused = self.members.iter().filter(|member| member.refusal.is_some());
+        if refused.count() > LONGEST_QUEUE { Vec::new() } else { self.hopefuls() }
     }
 
     /// Carries out the first offer that the budget allows, and says whether there was one.
