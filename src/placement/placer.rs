@@ -50,9 +50,15 @@ impl Job<'_> {
         self.settle(strategy, budget_steps).map_err(|refusal| {
             // Where the search could not finish here, it will not with more room to try.
             let searchable = refusal.verdict != Verdict::GaveUp;
-            self.escalate(refusal, |job| match job.count_out() {
-                None if searchable => job.settle(strategy, budget_steps / 2).err(),
-                counted => counted,
+            self.escalate(refusal, |job| {
+                // Counting looks at every node, and the strategy usually at a few.
+                if job.attempt(strategy).is_some() {
+                    return None;
+                }
+                match job.count_out() {
+                    None if searchable => job.settle(strategy, budget_steps / 2).err(),
+                    counted => counted,
+                }
             })
         })
     }
