@@ -1,5 +1,6 @@
 //! The service, through the binary.
 
+mod agents;
 mod api;
 mod server;
 
