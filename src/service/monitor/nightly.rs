@@ -50,3 +50,32 @@ pub(super) fn attend(edit: &mut Edit, now: Time) {
         edit.note("nightly_skipped", "cluster", why);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use rstest::rstest;
+
+    use super::*;
+    use crate::service::edit::Author;
+
+    /// The kinds of the events, after looking at each of these minutes past midnight.
+    #[rstest]
+    #[case::early(&[0, 179], &[])]
+    #[case::on_time(&[0, 180, 180, 181], &["rollout_started"])]
+    #[case::just_after_a_restart(&[0, 235], &["rollout_started"])]
+    #[case::long_after(&[0, 245, 246], &["nightly_skipped"])]
+    #[case::nights_missed(&[0, 3 * 1440 + 181], &["rollout_started"])]
+    #[case::scheduled_after_the_hour(&[181, 182], &[])]
+    #[case::clock_set_back(&[0, 180, 170, 180], &["rollout_started"])]
+    #[case::last_night_still_runs(&[0, 180, 1620], &["rollout_started", "nightly_skipped"])]
+    fn a_night_starts_at_most_once(#[case] minutes: &[i64], #[case] kinds: &[&str]) {
+        let text = "rebalance.schedule = '0 3 * * *'\n[[racks]]\nname = 'r'\n\
+                    nodes = [{ hosts = 'a', cpu = 100, memory_mb = 1024, slots = 1 }]";
+        let cluster = crate::files::parse_cluster("racks.toml", text).unwrap().value;
+        let mut edit = Edit::new(&World::empty(Arc::new(cluster)), Author::service());
+        minutes.iter().for_each(|minute| attend(&mut edit, Time::from_millis(minute * 60_000)));
+        assert_eq!(edit.finish().1.iter().map(|event| &event.kind).collect::<Vec<_>>(), kinds);
+    }
+}

@@ -2,6 +2,11 @@
 
 mod agents;
 mod api;
+mod liveness;
+mod nightly;
+mod puppets;
+mod rack_file;
+mod rollouts;
 mod server;
 
 pub use server::{Answer, Server, eventually};

@@ -1,0 +1,68 @@
+//! Stand-ins for agents, which speak only when a test has them speak.
+
+use serde_json::{Value, json};
+
+use super::{Server, eventually};
+
+impl Server {
+    /// A heartbeat that says that every worker assigned to the node is in this state.
+    #[track_caller]
+    pub fn beat(&self, node: &str, state: &str) {
+        self.beat_with(node, state, &json!({}));
+    }
+
+    /// The same, with more keys.
+    #[track_caller]
+    pub fn beat_with(&self, node: &str, state: &str, more: &Value) {
+        let held = self.get(&format!("/v1/agents/{node}/assignments"));
+        let report =
+            |it: &Value| json!({ "port": it["port"], "launch": it["launch"], "state": state });
+        let workers: Vec<Value> = held["workers"].as_array().unwrap().iter().map(report).collect();
+        let mut heartbeat = json!({ "revision": held["revision"], "workers": workers });
+        heartbeat.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        self.post(&format!("/v1/agents/{node}/heartbeat"), &heartbeat).is(200);
+    }
+
+    /// Has these nodes report their workers as running, until a read passes a test.
+    #[track_caller]
+    pub fn obey_until(&self, nodes: &[&str], path: &str, passes: impl Fn(&Value) -> bool) -> Value {
+        eventually(|| {
+            nodes.iter().for_each(|node| self.beat(node, "running"));
+            let value = self.get(path);
+            if passes(&value) {
+                Ok(value)
+            } else {
+                Err(format!("{path} gives {value}\n{}", self.log()))
+            }
+        })
+    }
+
+    #[track_caller]
+    pub fn enlist(&self, nodes: &[&str]) {
+        self.obey_until(nodes, "/v1/status", |it| it["nodes"]["with_agents"] == nodes.len());
+    }
+
+    /// The rounds that this server has run, whether or not they changed anything.
+    pub fn rounds(&self) -> u64 {
+        let metrics = self.call("GET", "/metrics").text;
+        let count =
+            metrics.lines().find_map(|line| line.strip_prefix("rackwise_round_seconds_count "));
+        count.unwrap().parse().unwrap()
+    }
+
+    /// Does something again and again, until so many more rounds have run.
+    #[track_caller]
+    pub fn for_rounds(&self, rounds: u64, mut act: impl FnMut()) {
+        let goal = self.rounds() + rounds;
+        eventually(|| {
+            act();
+            if self.rounds() >= goal { Ok(()) } else { Err("no rounds run".to_owned()) }
+        });
+    }
+
+    /// How many of a topology's workers are on each of these nodes.
+    pub fn layout<const N: usize>(&self, name: &str, nodes: [&str; N]) -> [usize; N] {
+        let slots = self.slots(name);
+        nodes.map(|node| slots.iter().filter(|slot| slot.0 == node).count())
+    }
+}
