@@ -134,7 +134,8 @@ impl Store {
     }
 
     /// Whether other servers may use the store at the same time.
-    pub(crate) fn is_shared(&self) -> bool {
+    #[cfg(test)]
+    fn is_shared(&self) -> bool {
         matches!(*self.guard, Guard::Lease(_))
     }
 

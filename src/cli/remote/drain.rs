@@ -1,9 +1,10 @@
-//! `rackwise cordon`, `uncordon` and `drain`
+//! `rackwise cordon`, `uncordon`, `drain` and `forget-agent`
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use serde::Serialize;
+use ureq::http::Method;
 
 use super::service::{Service, Why, name, write_line};
 use super::topology::is_at_rest;
@@ -12,7 +13,7 @@ use crate::api::{Marked, NodeSummary, Places, ServiceStatus, TopologySummary};
 use crate::cli::output::counted;
 use crate::cli::question::{some_of, write_section};
 use crate::cli::{Outcome, output};
-use crate::client::{Client, ClientError};
+use crate::client::{Client, ClientError, segment};
 use crate::model::{NodeState, Placement, Status};
 
 #[derive(clap::Args)]
@@ -35,6 +36,26 @@ impl Marking {
 pub(super) fn mark(marking: &Marking, route: &str, done: &str) -> anyhow::Result<Outcome> {
     let marked = marking.send(&marking.service.client()?, route)?;
     marking.service.show(&marked, |out| write_marked(out, done, &marked.nodes))?;
+    Ok(Outcome::Done)
+}
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Forgetting {
+    /// The node's name
+    #[arg(value_parser = name)]
+    node: String,
+    #[command(flatten)]
+    why: Why,
+    #[command(flatten)]
+    service: Service,
+}
+
+pub(super) fn forget_agent(
+    Forgetting { node, why, service }: &Forgetting,
+) -> anyhow::Result<Outcome> {
+    let path = why.add_to(&format!("/v1/agents/{}", segment(node)));
+    let marked: Marked = service.client()?.send(Method::DELETE, &path)?;
+    service.show(&marked, |out| write_marked(out, "Forgot the agent of", &marked.nodes))?;
     Ok(Outcome::Done)
 }
 

@@ -57,6 +57,8 @@ pub(super) enum Command {
     /// Move all work off nodes, hosts or racks, wave by wave
     #[command(after_help = HELP)]
     Drain(drain::Arguments),
+    /// Count a node whose agent has been removed as alive, like one that never had an agent
+    ForgetAgent(drain::Forgetting),
     /// Show what any mix of changes would do on the service; nothing happens until `apply`
     #[command(after_help = HELP)]
     Plan(plan::Arguments),
@@ -89,6 +91,7 @@ pub(super) fn run(command: &Command) -> anyhow::Result<Outcome> {
         Command::Cordon(marking) => drain::mark(marking, "/v1/cordon", "Cordoned"),
         Command::Uncordon(marking) => drain::mark(marking, "/v1/uncordon", "Uncordoned"),
         Command::Drain(arguments) => drain::run(arguments),
+        Command::ForgetAgent(arguments) => drain::forget_agent(arguments),
         Command::Plan(arguments) => plan::run(arguments),
         Command::Rollout(command) => rollout::run(command),
         Command::Nightly(command) => switches::nightly(command),
