@@ -9,8 +9,8 @@ use crate::support::Sandbox;
 
 /// A lopsided cluster whose rebalance was due five minutes ago, and that will not be for a day.
 fn just_too_late(sandbox: &Sandbox) -> Server {
-    let due = (Timestamp::now() - SignedDuration::from_mins(5)).to_zoned(jiff::tz::TimeZone::UTC);
-    let schedule = format!("schedule = '{} {} * * *'", due.minute(), due.hour());
+    let due = (Timestamp::now() - SignedDuration::from_mins(5)).to_string();
+    let schedule = format!("schedule = '{} {} * * *'", &due[14..16], &due[11..13]);
     let nightly = format!("[rebalance]\n{schedule}\ngoal = 'balance'\nmax_restarts = 1\n");
     let server = Server::on(sandbox, &(racks(&[("r1", "n[1-2]")]) + &nightly));
     server.post("/v1/cordon", &json!({ "places": ["n2"] })).is(200);
