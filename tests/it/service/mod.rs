@@ -2,6 +2,7 @@
 
 mod agents;
 mod api;
+mod commands;
 mod liveness;
 mod nightly;
 mod puppets;
