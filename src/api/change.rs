@@ -85,6 +85,9 @@ pub(crate) struct Proposal {
     /// The steps, restarts and figures, as in a plan file.
     #[schema(value_type = Object)]
     pub plan: Plan,
+    /// By topology: why it would still have workers on draining nodes.
+    #[serde(default)]
+    pub undrained: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

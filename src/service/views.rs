@@ -130,9 +130,16 @@ pub(super) fn assignments(world: &World, node: &str) -> Assignments {
 }
 
 pub(super) fn proposal(world: &World, saved: &SavedPlan) -> Proposal {
-    let SavedPlan { id, made_by, made_at, basis, plan, .. } = saved;
+    let SavedPlan { id, made_by, made_at, basis, plan, undrained, .. } = saved;
     let stale = *basis != world.general.basis;
-    Proposal { id: *id, made_by: made_by.clone(), made_at: *made_at, stale, plan: plan.clone() }
+    Proposal {
+        id: *id,
+        made_by: made_by.clone(),
+        made_at: *made_at,
+        stale,
+        plan: plan.clone(),
+        undrained: undrained.clone(),
+    }
 }
 
 pub(super) fn nightly(world: &World) -> Option<NightlyStatus> {

@@ -43,7 +43,11 @@ impl Batch {
                 Err(error) => error,
             };
             batch.outcomes.push(outcome_of(&error));
-            output::note_text(format_args!("error: {}: {error}", name(item)));
+            let (subject, message) = (format!("`{}`", name(item)), error.to_string());
+            match message.contains(&subject) {
+                true => output::note_text(format_args!("error: {message}")),
+                false => output::note_text(format_args!("error: {subject}: {message}")),
+            }
             match (is_its_own(&error), error) {
                 (true, ClientError::Refused(error)) => {
                     batch.refused.push(Refused { name: name(item).clone(), error });

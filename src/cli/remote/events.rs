@@ -154,7 +154,7 @@ fn write_events(out: &mut dyn Write, events: &[Event]) -> io::Result<()> {
         let at = to_the_second(*at);
         let message = message.lines().map(str::trim).collect::<Vec<_>>().join(" ");
         let why = why.as_ref().map(|why| format!(" (why: {why})")).unwrap_or_default();
-        let line = format!("{id:>5}  {at}  {actor:<8}  {kind:<16}  {subject:<12}  {message}{why}");
+        let line = format!("{id:>5}  {at}  {actor:<8}  {kind:<18}  {subject:<12}  {message}{why}");
         write_line(out, line)?;
     }
     Ok(())

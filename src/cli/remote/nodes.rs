@@ -8,6 +8,7 @@ use super::service::{Service, name, to_the_second, write_line};
 use crate::api::{NodeDetail, NodeSummary, WorkerState, WorkerView};
 use crate::cli::Outcome;
 use crate::cli::columns::columns;
+use crate::cli::exit::Usage;
 use crate::cli::view::held;
 use crate::client::{segment, with_query};
 
@@ -36,6 +37,9 @@ pub(super) fn run(Arguments { name, rack, service }: &Arguments) -> anyhow::Resu
     } else {
         let path = with_query("/v1/nodes", &[("rack", rack.as_deref())]);
         let listing = Listing { nodes: client.list(&path, usize::MAX)? };
+        if let Some(rack) = rack.as_ref().filter(|_| listing.nodes.is_empty()) {
+            Err(Usage(format!("no node is in a rack `{rack}`; `rackwise nodes` lists the racks")))?;
+        }
         service.show(&listing, |out| write_nodes(out, &listing.nodes))?;
     }
     Ok(Outcome::Done)

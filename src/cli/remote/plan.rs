@@ -99,7 +99,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     };
     service.show(&proposal, |out| write_proposal(out, &proposal, *workers, service))?;
     let is_whole = proposal.plan.by_topology.iter().all(|it| it.status == Status::Placed);
-    Ok(if is_whole { Outcome::Done } else { Outcome::Incomplete })
+    Ok(if is_whole && proposal.undrained.is_empty() { Outcome::Done } else { Outcome::Incomplete })
 }
 
 impl Changes {
@@ -148,10 +148,18 @@ fn write_proposal(
 ) -> io::Result<()> {
     let Proposal { id, made_by, plan, .. } = proposal;
     write_line(out, format_args!("Plan {id}, made by {made_by}"))?;
-    write_plan(out, plan, in_full)?;
+    // Even so, it may cordon nodes or queue topologies.
+    if plan.waves.is_empty() {
+        writeln!(out, "\nNo worker would stop, change or start.")?;
+    } else {
+        write_plan(out, plan, in_full)?;
+    }
     for topology in plan.by_topology.iter().filter(|it| it.status != Status::Placed) {
         let reason = topology.reason.iter().flat_map(|reason| reason.lines());
         write_list(out, &format!("{} would be {}", topology.name, topology.status), reason)?;
+    }
+    for (name, why) in &proposal.undrained {
+        write_list(out, &format!("{name} would stay on draining nodes"), why.lines())?;
     }
     if proposal.stale {
         return writeln!(out, "\nThings have changed since, so it cannot be applied; plan again.");

@@ -35,7 +35,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         let content_type = if source.is_json() { "application/json" } else { "application/toml" };
         let path = why.add_to(&topology_path(&source.name));
         let detail: TopologyDetail = client.put(&path, content_type, &source.text)?;
-        // The service also checks it against the cluster.
+        // A service of another version may warn of more.
         let is_new = |warning: &&String| !shown.iter().any(|message| warning.contains(message));
         for warning in detail.warnings.iter().filter(is_new) {
             let warning = warning.trim_start_matches("warning: ");

@@ -1,6 +1,7 @@
 //! `rackwise kill`, `cancel`, `pin`, `unpin` and `scale`, and waiting for topologies.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use anyhow::Context;
 use ureq::http::Method;
@@ -88,9 +89,10 @@ pub(super) fn scale(arguments: &Scaling) -> anyhow::Result<Outcome> {
 /// Reads `COMPONENT=N`.
 pub(super) fn add_setting(scale: &mut Scale, setting: &str) -> Result<(), Usage> {
     let parts = setting.rsplit_once('=').filter(|(component, _)| !component.trim().is_empty());
-    let parsed = parts.and_then(|(id, count)| Some((id.trim(), count.trim().parse().ok()?)));
+    let parsed = parts
+        .and_then(|(id, count)| Some((id.trim(), count.trim().parse::<NonZeroU32>().ok()?.get())));
     let (component, executors) = parsed.ok_or_else(|| {
-        Usage(format!("`{setting}` is not COMPONENT=N; give a whole number, as in count=8"))
+        Usage(format!("`{setting}` is not COMPONENT=N; give a whole number above 0, as in count=8"))
     })?;
     match scale.parallelism.insert(component.to_owned(), executors) {
         Some(earlier) if earlier != executors => Err(Usage(format!(

@@ -1,6 +1,6 @@
 //! Dry runs of a change, and applying them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Decision, Edit, conflict};
 use crate::api::{ApiError, Change, ErrorCode, RolloutKind};
@@ -69,13 +69,30 @@ impl Edit {
         Ok(())
     }
 
-    pub fn save_plan(&mut self, basis: u64, change: Change, plan: Plan, turns: Turns) -> u64 {
+    pub fn save_plan(
+        &mut self,
+        basis: u64,
+        change: Change,
+        plan: Plan,
+        undrained: BTreeMap<String, String>,
+        turns: Turns,
+    ) -> u64 {
         self.world.general_mut().last_plan += 1;
         let id = self.world.general.last_plan;
         let restarts = counted(plan.restarts.forced + plan.restarts.chosen, "restart");
         self.note("planned", id, format!("{restarts} in {}", counted(plan.waves.len(), "wave")));
         let (made_by, made_at) = (self.author.name.clone(), clock::wall());
-        let saved = SavedPlan { id, made_by, made_at, basis, change, plan, turns, applied: None };
+        let saved = SavedPlan {
+            id,
+            made_by,
+            made_at,
+            basis,
+            change,
+            plan,
+            undrained,
+            turns,
+            applied: None,
+        };
         self.world.plans.put(&key_of(id), saved);
         let oldest = key_of((id + 1).saturating_sub(PLANS_KEPT as u64));
         self.world.plans.retain(|key| *key >= *oldest);

@@ -1,5 +1,6 @@
 //! Dry runs, and applying them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Json;
@@ -34,12 +35,13 @@ async fn plan(
     let search = move || {
         let prepared = Prepared::new(body.json()?)?;
         let world = shared.world();
-        let (plan, turns) = dry_run(&shared, &world, &caller, &prepared)?;
-        Ok((world.general.basis, prepared.change, plan, turns))
+        let (plan, undrained, turns) = dry_run(&shared, &world, &caller, &prepared)?;
+        Ok((world.general.basis, prepared.change, plan, undrained, turns))
     };
-    let (basis, change, plan, turns) = hub.side_work.search(search).await?;
-    let save =
-        move |edit: &mut Edit| Ok((edit.save_plan(basis, change, plan, turns), edit.world.clone()));
+    let (basis, change, plan, undrained, turns) = hub.side_work.search(search).await?;
+    let save = move |edit: &mut Edit| {
+        Ok((edit.save_plan(basis, change, plan, undrained, turns), edit.world.clone()))
+    };
     let (id, world) = hub.desk.edit(author, save).await?;
     Ok((StatusCode::CREATED, show(&hub, Arc::new(world), id).await?))
 }
@@ -49,7 +51,7 @@ fn dry_run(
     world: &World,
     caller: &Caller,
     prepared: &Prepared,
-) -> Result<(Plan, Turns), ApiError> {
+) -> Result<(Plan, BTreeMap<String, String>, Turns), ApiError> {
     let mut trial = Edit::new(world, Author::service());
     trial.make(caller, prepared)?;
     let (changed, _) = trial.finish();
@@ -67,7 +69,8 @@ fn dry_run(
             rebalance(&snapshot, &options, &request)?
         }
     };
-    Ok((outcome.plan.ok_or_else(ApiError::bug)?, Turns::of(&outcome.state)))
+    let undrained = outcome.undrained.into_iter().map(|(name, why)| (name, why.to_string()));
+    Ok((outcome.plan.ok_or_else(ApiError::bug)?, undrained.collect(), Turns::of(&outcome.state)))
 }
 
 /// Show a recent plan

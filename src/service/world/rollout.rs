@@ -57,6 +57,9 @@ pub(in crate::service) struct SavedPlan {
     pub basis: u64,
     pub change: Change,
     pub plan: Plan,
+    /// By topology: why it would still have workers on draining nodes.
+    #[serde(default)]
+    pub undrained: BTreeMap<String, String>,
     pub turns: Turns,
     /// The rollout that carries it out, once it is applied.
     pub applied: Option<u64>,

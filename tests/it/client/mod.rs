@@ -193,6 +193,7 @@ fn the_servers_text_stays_text(#[case] flags: &str, #[case] reply: String, #[cas
 #[case::goal_without_rebalance("plan --kill a --goal traffic")]
 #[case::timeout_without_wait("drain n1 --timeout 5s")]
 #[case::no_number("scale a count=many")]
+#[case::no_executors("scale a count=0")]
 #[case::two_numbers("scale a count=1 count=2")]
 fn bad_usage_sends_nothing(#[case] arguments: &str) {
     let server = Mock::new(&[HANG_UP]);

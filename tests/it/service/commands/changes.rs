@@ -10,7 +10,8 @@ use super::{CLUSTER, Operator, WORDS, column, running, spouts};
 fn scattered(tables: &str) -> Operator {
     let lab = running(tables);
     lab.run("kill words").exits(0);
-    lab.write("wide.toml", &WORDS.replace("cpu = 50", "cpu = 300"));
+    let words = format!("one_executor_per_worker = true\n{WORDS}");
+    lab.write("words.toml", &words).write("wide.toml", &words.replace("cpu = 50", "cpu = 300"));
     lab.run("submit wide.toml --wait").exits(0);
     lab.run("submit words.toml --wait").exits(0);
     assert_eq!(lab.nodes_of("words").len(), 4);
@@ -36,6 +37,7 @@ fn a_cordon_keeps_work_and_a_drain_moves_it() {
 #[test]
 fn a_drain_with_nowhere_to_go_gives_3_and_stops_nothing() {
     let lab = running("");
+    lab.prints("plan --drain east --drain west", 3, &["words would stay on draining nodes"]);
     lab.prints("drain east west --wait", 3, &["Draining 4 nodes", "1 worker of words"]);
     lab.prints("explain words", 0, &["It cannot leave a draining node"]);
     assert_eq!(lab.json("status words", 0)["status"], "placed");

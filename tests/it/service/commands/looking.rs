@@ -38,6 +38,7 @@ fn status_shows_a_rejected_rack_file() {
 #[case::explanation("explain wrods")]
 #[case::scale("scale wrods count=1")]
 #[case::node("nodes e/9")]
+#[case::rack("nodes --rack eats")]
 #[case::place("drain eats")]
 #[case::planned_place("plan --cordon eats")]
 #[case::plan("apply 99")]
