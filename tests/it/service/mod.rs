@@ -1,5 +1,6 @@
 //! The service, through the binary.
 
+mod access;
 mod agents;
 mod api;
 mod commands;
