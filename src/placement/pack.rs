@@ -27,7 +27,6 @@ const BLEND_STEPS_PER_EXECUTOR: u64 = 2_000;
 const LEAST_BLEND_STEPS: u64 = 20_000_000;
 /// A topology is small if it fills at most this many typical nodes.
 const SMALL_NODES: f64 = 4.0;
-const LONG_QUEUE: usize = 32;
 /// Looking over this many nodes takes about as long as placing an executor.
 const NODES_PER_EXECUTOR: usize = 10;
 const TRIES_WITH_SMALL_FIRST: usize = 5;
@@ -37,16 +36,15 @@ type Packing = Vec<(usize, Draft)>;
 
 /// Places as many as it can, preferring earlier ones, and reserves their drafts in `room`.
 ///
-/// `left_out` counts those that wait behind the bids. The head of a long queue fills the totals
-/// to the brim, and will not all fit however it is packed, so it gets a single try.
+/// With `tries_once`, bids that do not pack together at the first try are placed one by one.
 pub(crate) fn pack(
     bids: &[Bid<'_>],
     room: &mut Room,
-    left_out: usize,
+    tries_once: bool,
     searches: &mut Searches,
 ) -> Vec<Result<Draft, Refusal>> {
     let mut packer = Packer::new(bids, room);
-    if left_out > LONG_QUEUE {
+    if tries_once {
         (packer.effort_left, packer.blend_steps) = (1, Steps::new(0));
     }
     let packing = if bids.iter().any(|bid| bid.entrant.seeks_low_traffic()) {

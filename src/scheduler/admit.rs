@@ -4,10 +4,11 @@ use super::round::{Member, Round};
 use super::setbacks::{BriefRefusals, Setbacks};
 use super::tenancy::{Queue, Tenancy};
 use super::{Hold, Reason};
-use crate::placement::{self, Draft, Placed, Searches, Style, Verdict};
+use crate::placement::{self, Draft, Effort, Placed, Searches, Style, Verdict};
 
 /// Starting some topologies changes what is possible for others; this many passes settle that.
 const PASSES: usize = 6;
+const LONG_QUEUE: usize = 32;
 
 impl Round<'_> {
     /// Places what waits, as far as it may and fits, and says whether anything started.
@@ -70,7 +71,8 @@ impl Round<'_> {
                     batch.push(index);
                 }
             }
-            for (&index, refusal) in batch.iter().zip(self.pack(&batch, left_out)) {
+            let tries_once = self.is_brimful(left_out, tenancy);
+            for (&index, refusal) in batch.iter().zip(self.pack(&batch, tries_once)) {
                 let member = &mut self.members[index];
                 if refusal.is_some() {
                     tenancy.withdraw(member.tenant, self.cell);
@@ -87,6 +89,14 @@ impl Round<'_> {
                 return started;
             }
         }
+    }
+
+    /// The head of a long queue fills the totals to the brim, and will not all fit however it is
+    /// packed. A fast round supposes so of any queue for the scraps beside what runs.
+    fn is_brimful(&self, left_out: usize, tenancy: &Tenancy<'_>) -> bool {
+        let any_ran =
+            || tenancy.has_bystanders() || tenancy.tenants.iter().any(|it| it.is_incumbent);
+        left_out > LONG_QUEUE || (left_out > 0 && self.options.effort == Effort::Fast && any_ran())
     }
 
     /// Gives each of the rest its turn at the free room, and then at others'.

@@ -25,10 +25,11 @@ pub(super) struct Backdrop {
 
 /// Where a running topology is on the books.
 #[derive(Clone, Debug)]
-pub(super) struct Resident {
+struct Resident {
     cell: usize,
     id: TopologyId,
     stake: Stake,
+    must_spread: bool,
 }
 
 /// What a finished round leaves of one cell.
@@ -49,7 +50,9 @@ impl Round<'_> {
                 continue;
             }
             let stake = tenancy.stake(member.tenant, cell);
-            residents.push((member.name().to_owned(), Resident { cell, id: member.id, stake }));
+            let must_spread = member.shape().must_spread();
+            let resident = Resident { cell, id: member.id, stake, must_spread };
+            residents.push((member.name().to_owned(), resident));
         }
         Legacy { cell, ledger, residents }
     }
@@ -66,7 +69,7 @@ impl Backdrop {
 
     /// Takes a topology off the books, if it is on them.
     pub fn release(&mut self, cluster: &Cluster, entry: &TopologyPlacement) {
-        if let Some(Resident { cell, id, stake }) = self.residents.remove(&entry.name) {
+        if let Some(Resident { cell, id, stake, .. }) = self.residents.remove(&entry.name) {
             self.ledgers.entry(cell).and_modify(|ledger| ledger.close(id));
             self.audit.forget(cluster, entry);
             self.bystanders.remove(&stake);
@@ -98,8 +101,7 @@ impl Backdrop {
 
     /// The topologies whose validity depends on which nodes are active. Their order is arbitrary.
     pub fn spread_out(&self) -> impl Iterator<Item = String> {
-        let spreads = |it: &Resident| self.ledgers[&it.cell].shape(it.id).must_spread();
-        self.residents.iter().filter(move |(_, it)| spreads(it)).map(|(name, _)| name.clone())
+        self.residents.iter().filter(|(_, it)| it.must_spread).map(|(name, _)| name.clone())
     }
 
     /// What a node offers to the topologies in `names`, beside all the others.

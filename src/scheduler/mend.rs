@@ -42,9 +42,9 @@ impl Round<'_> {
     }
 
     /// Packs the missing workers of these members together, and gives each the outcome.
-    pub(super) fn pack(&mut self, indices: &[usize], left_out: usize) -> Vec<Option<Refusal>> {
+    pub(super) fn pack(&mut self, indices: &[usize], tries_once: bool) -> Vec<Option<Refusal>> {
         let bids: Vec<Bid<'_>> = indices.iter().map(|&index| self.members[index].bid()).collect();
-        let results = placement::pack(&bids, &mut self.room, left_out, &mut self.searches);
+        let results = placement::pack(&bids, &mut self.room, tries_once, &mut self.searches);
         let settle = |(&index, result): (&usize, Result<Draft, Refusal>)| {
             result.map(|draft| self.members[index].draft = draft).err()
         };
@@ -76,7 +76,7 @@ impl Round<'_> {
 
     /// Packs these members, and keeps in the list those that are refused.
     fn complete(&mut self, broken: &mut Vec<usize>) {
-        for (&index, refusal) in broken.iter().zip(self.pack(broken, 0)) {
+        for (&index, refusal) in broken.iter().zip(self.pack(broken, false)) {
             self.members[index].refusal = refusal;
         }
         broken.retain(|&index| self.members[index].refusal.is_some());
@@ -120,7 +120,9 @@ impl Round<'_> {
         let before: Vec<Draft> =
             leaving.iter().map(|&index| self.members[index].draft.clone()).collect();
         leaving.iter().zip(staying).for_each(|(&index, draft)| self.replace(index, draft));
-        for ((&index, before), refusal) in leaving.iter().zip(before).zip(self.pack(&leaving, 0)) {
+        for ((&index, before), refusal) in
+            leaving.iter().zip(before).zip(self.pack(&leaving, false))
+        {
             match refusal {
                 Some(_) => self.replace(index, before),
                 None => self.note_drained(index),

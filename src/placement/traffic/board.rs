@@ -171,7 +171,7 @@ impl<'a> Board<'a> {
 
     /// Makes two sites trade all their workers, if every rule allows it.
     pub fn trade(&mut self, sites: [usize; 2]) -> bool {
-        let mut transfers = Vec::new();
+        let mut transfers: SmallVec<[Transfer; 64]> = SmallVec::new();
         for (site, other) in [(sites[0], sites[1]), (sites[1], sites[0])] {
             let mut workers = self.sketch.sites()[site].workers.clone();
             workers.retain(|&mut worker| !self.sketch.workers()[worker as usize].load.is_empty());
@@ -195,7 +195,7 @@ impl<'a> Board<'a> {
 
     /// Takes everything out before it puts anything in, so that full workers can swap.
     fn transfer(&mut self, transfers: &[Transfer]) -> bool {
-        let real: SmallVec<[(&Transfer, usize); 4]> = (transfers.iter())
+        let real: SmallVec<[(&Transfer, usize); 32]> = (transfers.iter())
             .filter(|transfer| !self.is_lead(transfer.column))
             .map(|transfer| (transfer, self.columns[transfer.column].part))
             .collect();
