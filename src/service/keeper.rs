@@ -102,6 +102,8 @@ impl Keeper {
             Leadership::Theirs { address } => {
                 self.term = None;
                 self.stand(Standing::Following { leader: address });
+                // A standby commits nothing, so nothing else would clear its last commit's failure.
+                self.report(None);
             }
         }
         Ok(())

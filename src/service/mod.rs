@@ -21,6 +21,7 @@ use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use rustix::process::Signal;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{mpsc, oneshot, watch};
 
@@ -73,6 +74,8 @@ pub(crate) async fn serve(
     let Settings { cluster_file, location, front, advertise, options } = settings;
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    // Unheard, it would end the process; heard, the write fails as it does on a full disk.
+    let _file_too_large = signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?;
     let saved = Arc::new(SavedFile::read(&cluster_file));
     let store = Store::open(&location).await?;
     let front = Front::bind(front)?;

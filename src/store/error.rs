@@ -13,6 +13,8 @@ pub(crate) enum StoreError {
         "the store's disk is full, so nothing was written; free some space and try again ({0})"
     )]
     Full(String),
+    #[error("the store's disk refused a write, so nothing was written; check the disk ({0})")]
+    Unwritable(String),
     #[error("{location} is in use by another rackwise server ({holder}); stop that one first")]
     InUse { location: String, holder: String },
     #[error(
@@ -65,6 +67,7 @@ pub(crate) enum StoreError {
 const SQLITE_CORRUPT: u32 = 11;
 const SQLITE_FULL: u32 = 13;
 const SQLITE_NOT_A_DATABASE: u32 = 26;
+const SQLITE_WRITE_FAILED: u32 = 778;
 /// The index of the write-ahead log could not grow.
 const SQLITE_SHARED_MEMORY_SIZE: u32 = 4874;
 
@@ -93,6 +96,7 @@ impl From<sqlx::Error> for StoreError {
             (Some(SQLITE_FULL | SQLITE_SHARED_MEMORY_SIZE), _) | (None, Some("53100")) => {
                 Self::Full(message)
             }
+            (Some(SQLITE_WRITE_FAILED), _) => Self::Unwritable(message),
             (Some(code), _) if matches!(code & 0xff, SQLITE_CORRUPT | SQLITE_NOT_A_DATABASE) => {
                 Self::Corrupt(message)
             }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -79,6 +79,20 @@ impl Folder {
         Ok(Term(0))
     }
 
+    /// SQLite reports a quota or a limit on file size as it does a broken disk. A trial write,
+    /// as far into a file as the log's next would be, tells them apart.
+    pub(super) fn explain(&self, error: StoreError) -> StoreError {
+        if !matches!(error, StoreError::Unwritable(_)) {
+            return error;
+        }
+        let end = fs::metadata(self.path.join(LOG_FILE)).map_or(0, |log| log.len());
+        let trial = tempfile::tempfile_in(&self.path).and_then(|file| file.write_all_at(&[0], end));
+        match trial.map_err(|cause| unusable(&self.path, cause)) {
+            Err(full @ StoreError::Full(_)) => full,
+            _ => error,
+        }
+    }
+
     /// SQLite's own checkpoints never finish while reads overlap, so this one waits a little.
     async fn bound_log(&self, writer: &mut Session) -> Result<(), StoreError> {
         if fs::metadata(self.path.join(LOG_FILE)).is_ok_and(|log| log.len() > LOG_LIMIT_BYTES) {
@@ -108,7 +122,7 @@ pub(super) fn url(folder: &Path) -> Result<String, StoreError> {
 
 fn unusable(path: &Path, cause: io::Error) -> StoreError {
     match cause.kind() {
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
             StoreError::Full(cause.to_string())
         }
         _ => StoreError::Folder { path: path.to_owned(), cause },

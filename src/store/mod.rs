@@ -197,6 +197,10 @@ impl Store {
             session.end(committed).await
         })
         .await
+        .map_err(|error| match &*self.guard {
+            Guard::Folder(folder) => folder.explain(error),
+            Guard::Lease(_) => error,
+        })
     }
 
     pub(crate) async fn events(&self, query: &EventQuery) -> Result<Vec<StoredEvent>, StoreError> {
