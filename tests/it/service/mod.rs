@@ -4,12 +4,17 @@ mod access;
 mod agents;
 mod api;
 mod commands;
+mod durability;
+mod failover;
+mod listeners;
 mod liveness;
 mod nightly;
 mod puppets;
 mod rack_file;
+mod restoring;
 mod rollouts;
 mod server;
+mod writers;
 
 pub use server::{Answer, Server, eventually};
 
