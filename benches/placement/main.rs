@@ -36,6 +36,8 @@ struct Arguments {
     /// Passed by `cargo bench`, and not by `cargo test`.
     #[arg(long, hide = true)]
     bench: bool,
+    #[command(flatten)]
+    load: suites::service::Load,
 }
 
 impl Arguments {
@@ -83,7 +85,7 @@ fn main() -> Result<()> {
             println!("{}: wrote {} cases in {}", suite.name, cases.len(), parent.display());
         } else {
             println!("\n{}: {}", suite.name, suite.about);
-            (suite.measure)(&cases, arguments.efforts(suite.efforts))?;
+            (suite.measure)(&cases, arguments.efforts(suite.efforts), &arguments)?;
         }
     }
     comparison::of_folders(&folders, arguments.efforts(&EFFORTS))

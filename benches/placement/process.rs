@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_rackwise");
+pub const BINARY: &str = env!("CARGO_BIN_EXE_rackwise");
 const NOT_ALL_PLACED: i32 = 3;
 
 /// Schedules the case in `folder`, and discards the output.
