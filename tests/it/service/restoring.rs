@@ -33,8 +33,11 @@ fn furnished(sandbox: &Sandbox) -> Server {
     put.unwrap().is(201);
     server.submit("crashing", &workers("crashing", 1));
     server.settled();
-    report(&server, &server.slots("crashing")[0].0, Some("crashing"));
-    server.until("/v1/topologies/crashing", |it| it["terminated"] == true);
+    let node = &server.slots("crashing")[0].0;
+    server.until("/v1/topologies/crashing", |it| {
+        report(&server, node, Some("crashing"));
+        it["terminated"] == true
+    });
     server.settled();
 
     // The agent never says that the worker has stopped, so the drain goes no further.
@@ -102,10 +105,9 @@ fn assert_restores(backup: &str, racks: &str, answers: &Map<String, Value>) {
     for (path, expected) in answers {
         assert_holds(&answer(&server, path), expected, path);
     }
-    super::eventually(|| {
+    server.until("/v1/status", |status| {
         ["n1", "n2", "n3"].iter().for_each(|node| _ = report(&server, node, None));
-        let status = server.get("/v1/status");
-        if status["settled"] == true { Ok(()) } else { Err(status.to_string()) }
+        status["settled"] == true
     });
     assert_eq!([server.slots("scaled").len(), server.slots("json").len()], [2, 1]);
 }
