@@ -17,7 +17,7 @@ use serde_json::Value;
 use crate::Arguments;
 use crate::cases::{Case, mixed};
 use crate::table::{Table, cell};
-use server::{Connection, Server, segment};
+use server::{Connection, Memory, Server, segment};
 
 const PROBE: &str = "/topologies/benchmark-probe";
 /// A hundred executors.
@@ -136,7 +136,7 @@ fn sustain(
     load: &Load,
     answered: &AtomicU64,
     table: &Table,
-) -> Result<Vec<(&'static str, [Option<f64>; 2])>> {
+) -> Result<Vec<(&'static str, Memory)>> {
     let largest = case.topologies.iter().max_by_key(|it| it.executors()).context("no topology")?;
     let largest = format!("/topologies/{}", segment(largest.name()));
     let mut reads = [

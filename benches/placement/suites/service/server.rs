@@ -13,6 +13,9 @@ use ureq::http::Response;
 
 use crate::process::BINARY;
 
+/// The memory that is resident now, and the most that has been. `None` without Linux's /proc.
+pub type Memory = [Option<f64>; 2];
+
 /// Dropping it is `kill -9`.
 pub struct Server {
     process: Child,
@@ -39,8 +42,7 @@ impl Server {
         Connection { http: config.build().into(), url: format!("{}/v1", self.url) }
     }
 
-    /// The memory that is resident now, and the most that has been. `None` without Linux's /proc.
-    pub fn memory_mb(&self) -> [Option<f64>; 2] {
+    pub fn memory_mb(&self) -> Memory {
         let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()));
         ["VmRSS:", "VmHWM:"].map(|label| {
             let line = status.as_ref().ok()?.lines().find_map(|line| line.strip_prefix(label))?;
