@@ -35,6 +35,7 @@ pub(crate) mod survey;
 #[cfg(feature = "cli")]
 pub(crate) mod tokens;
 mod topology;
+mod write;
 
 use std::path::{Path, PathBuf};
 
@@ -54,6 +55,7 @@ pub(crate) use report::printable;
 pub use report::{Diagnostic, Excerpt, Loaded, Place, Report, Severity};
 use roster::{Named, Roster};
 pub use state::format_state;
+pub(crate) use write::topology::format_topology;
 
 use crate::model::{Cluster, Offer, Placement, State, Topology};
 use crate::scheduler::Plan;

@@ -1,0 +1,4 @@
+//! Writes our files as a person would.
+
+mod syntax;
+pub(super) mod topology;
