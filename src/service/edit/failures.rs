@@ -2,8 +2,9 @@
 
 use super::Edit;
 use crate::api::RolloutState;
-use crate::model::counted;
-use crate::service::world::{Crew, Launched, World};
+use crate::model::{Worker, counted};
+use crate::service::clock;
+use crate::service::world::{Crew, Launched, Order, Ordered, World};
 
 pub(in crate::service) struct Failure {
     pub topology: String,
@@ -17,13 +18,19 @@ pub(in crate::service) struct Failure {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::service) enum FailureKind {
     /// The agent restarts the worker. This is how often it has had to.
-    Crash {
-        crashes: u32,
+    Crash { crashes: u32 },
+    Launch {
+        /// It was up before, so its topology is past its first launch.
+        has_run: bool,
+        has_exited: bool,
     },
-    Launch,
 }
 
 impl Failure {
+    pub fn loses_the_worker(&self) -> bool {
+        matches!(self.kind, FailureKind::Launch { .. })
+    }
+
     /// Where the worker is in its crew, unless it has gone since.
     fn position(&self, world: &World) -> Option<usize> {
         let crew = world.crews.get(&self.topology)?;
@@ -40,16 +47,23 @@ impl Edit {
             let Some(at) = failure.position(&self.world) else { continue };
             let (event, what) = match kind {
                 FailureKind::Crash { .. } => ("worker_crashed", "crashed"),
-                FailureKind::Launch => ("launch_failed", "could not be launched"),
+                FailureKind::Launch { .. } => ("launch_failed", "could not be launched"),
             };
             let message = format!("the worker of `{topology}` on {node}:{port} {what}: {cause}");
             self.note(event, topology, &message);
             self.halt_rollouts_for(failure, &message);
+            let revision = self.revision();
             let Some(crew) = self.world.crews.get_mut(topology) else { continue };
             match *kind {
                 FailureKind::Crash { crashes } => crew.assigned[at].crashes = crashes,
-                FailureKind::Launch => {
-                    take_back(crew, at);
+                FailureKind::Launch { has_run, has_exited } => {
+                    let taken = take_back(crew, at, has_run).into_iter();
+                    let leaving = taken.skip(usize::from(has_exited)).map(|it| {
+                        let Launched { worker: Worker { node, port, .. }, launch, .. } = it;
+                        Ordered { topology: topology.clone(), node, port, launch }
+                    });
+                    let workers = leaving.collect();
+                    crew.leaving.push(Order { phase: 0, revision, at: clock::now(), workers });
                     crew.fall_short(&message);
                     self.unsettle();
                 }
@@ -67,7 +81,7 @@ impl Edit {
             }
             if is_rebalance && failure.launch >= rollout.planned_in {
                 self.stop_rollout(id, RolloutState::Halted, why);
-            } else if failure.kind == FailureKind::Launch {
+            } else if failure.loses_the_worker() {
                 self.interrupt_rollout(id, why);
             }
         }
@@ -92,9 +106,11 @@ impl Edit {
 }
 
 /// A topology starts whole or not at all. One that was running already keeps its other workers.
-fn take_back(crew: &mut Crew, at: usize) {
-    let Launched { launch, .. } = crew.assigned.remove(at);
-    if crew.assigned.iter().all(|other| other.launch == launch) {
-        crew.assigned.clear();
+/// Gives those that are taken, beginning with the one that failed.
+fn take_back(crew: &mut Crew, at: usize, has_run: bool) -> Vec<Launched> {
+    let mut taken = vec![crew.assigned.remove(at)];
+    if !has_run && crew.assigned.iter().all(|other| other.launch == taken[0].launch) {
+        taken.append(&mut crew.assigned);
     }
+    taken
 }

@@ -6,7 +6,7 @@ use super::{Decision, Edit, conflict};
 use crate::api::{ApiError, Change, ErrorCode, RolloutKind};
 use crate::front::Caller;
 use crate::model::{NodeState, counted};
-use crate::scheduler::Plan;
+use crate::scheduler::{Action, Plan};
 use crate::service::clock;
 use crate::service::world::{Definition, SavedPlan, Turns, key_of};
 
@@ -69,6 +69,15 @@ impl Edit {
         Ok(())
     }
 
+    /// Workers that a plan starts must obey every rule, so their topologies' broken rules are no
+    /// longer tolerated. Says whether any were.
+    pub fn enforce_rules_for(&mut self, plan: &Plan) -> bool {
+        let epoch = self.world.epoch;
+        let starts = plan.steps().filter(|step| step.action != Action::Stop);
+        starts.for_each(|step| self.stop_tolerating(&step.topology));
+        self.world.epoch != epoch
+    }
+
     pub fn save_plan(
         &mut self,
         basis: u64,
@@ -116,6 +125,7 @@ impl Edit {
             return Err(ApiError::new(ErrorCode::Stale, message));
         }
         self.make(caller, prepared)?;
+        self.enforce_rules_for(plan);
         let statuses = plan.by_topology.iter().map(|it| (&*it.name, it.status, it.reason.as_ref()));
         let decision = Decision {
             turns: Some(turns.clone()),

@@ -35,12 +35,15 @@ impl Edit {
                 (_, None) => return self.complete(id),
                 (Some(last), Some(next)) if last / 2 < next / 2 => self.end_wave(id, next / 2),
                 _ if rest.is_some_and(|until| clock::now() < until) => return,
+                (_, Some(next)) if next % 2 == 1 && self.awaits_leavers(id, next, hearing) => {
+                    return;
+                }
                 (_, Some(next)) => self.order(id, next),
             }
         }
     }
 
-    fn crews_of(&self, id: u64) -> impl Iterator<Item = (&String, &Crew)> {
+    pub(super) fn crews_of(&self, id: u64) -> impl Iterator<Item = (&String, &Crew)> {
         let names = self.world.rollout(id).into_iter().flat_map(|rollout| &rollout.topologies);
         let crews = names.filter_map(|name| Some((name, self.world.crews.get(name)?)));
         crews.filter(move |(_, crew)| crew.pending.as_ref().is_some_and(|it| it.rollout == id))
@@ -50,18 +53,27 @@ impl Edit {
         self.crews_of(id).filter_map(|(_, crew)| Some(crew.moves().first()?.phase)).min()
     }
 
+    fn due_in(&self, id: u64, phase: usize) -> impl Iterator<Item = (&String, &Crew)> {
+        self.crews_of(id)
+            .filter(move |(_, crew)| crew.moves().first().is_some_and(|it| it.phase == phase))
+    }
+
+    /// Whether a topology of this phase has a worker that is still exiting, and not yet overdue.
+    fn awaits_leavers(&self, id: u64, phase: usize, hearing: Option<Hearing<'_>>) -> bool {
+        let mut stops = self.due_in(id, phase).flat_map(|(_, crew)| &crew.leaving);
+        stops.any(|order| matches!(answer(&self.world, order, hearing), Answer::Awaited))
+    }
+
     /// Makes the moves of one phase, which changes what agents are assigned.
     fn order(&mut self, id: u64, phase: usize) {
-        let due = self
-            .crews_of(id)
-            .filter(|(_, crew)| crew.moves().first().is_some_and(|it| it.phase == phase));
-        let due: Vec<String> = due.map(|(name, _)| name.clone()).collect();
+        let due: Vec<String> = self.due_in(id, phase).map(|(name, _)| name.clone()).collect();
         let mut order =
             Order { phase, revision: self.revision(), at: clock::now(), workers: Vec::new() };
         for name in &due {
             let Some(crew) = self.world.crews.get_mut(name) else { continue };
             let Some(mut pending) = crew.pending.take() else { continue };
             let count = pending.moves.partition_point(|it| it.phase == phase);
+            let mut own = Order { workers: Vec::new(), ..order };
             for next in pending.moves.drain(..count) {
                 let (node, port) = (next.worker.node.clone(), next.worker.port);
                 let launch = if next.starts() {
@@ -70,7 +82,7 @@ impl Edit {
                 } else {
                     crew.stop(&node, port).map(|stopped| stopped.launch)
                 };
-                order.workers.extend(launch.map(|launch| Ordered {
+                own.workers.extend(launch.map(|launch| Ordered {
                     topology: name.clone(),
                     node,
                     port,
@@ -78,6 +90,12 @@ impl Edit {
                 }));
             }
             crew.pending = Some(pending).filter(|pending| !pending.moves.is_empty());
+            order.workers.extend_from_slice(&own.workers);
+            if order.starts() {
+                crew.leaving.clear();
+            } else {
+                crew.leaving.push(own);
+            }
         }
         let Some(rollout) = self.world.rollouts.get_mut(&key_of(id)) else { return };
         if !order.starts() {
@@ -159,7 +177,8 @@ fn answer_for(world: &World, order: &Order, ordered: &Ordered, fleet: Option<&Fl
         report.is_some_and(|report| report.state == WorkerState::Running)
     } else {
         let knows = heard.as_ref().is_some_and(|heard| heard.heartbeat.revision >= order.revision);
-        is_dead || (knows && report.is_none())
+        // One that was started and stopped in the same commit was never sent to its agent.
+        is_dead || *launch == order.revision || (knows && report.is_none())
     };
     if is_done || world.contact(node) == Contact::NoAgent { Answer::Done } else { Answer::Awaited }
 }

@@ -146,18 +146,17 @@ impl Edit {
 
     /// Stops the running rollouts that have moves of this kind pending.
     fn interrupt_where(&mut self, why: &str, matters: impl Fn(&Rollout, &str, &Move) -> bool) {
-        let mut found = BTreeSet::new();
-        for (name, crew) in self.world.crews.iter() {
-            let rollout = crew.pending.as_ref().and_then(|it| self.world.rollout(it.rollout).ok());
-            let rollout =
-                rollout.filter(|it| crew.moves().iter().any(|next| matters(it, name, next)));
-            found.extend(rollout.map(|rollout| rollout.view.id));
-        }
+        let is_affected = |rollout: &&Rollout| {
+            let mut crews = self.crews_of(rollout.view.id);
+            crews.any(|(name, crew)| crew.moves().iter().any(|next| matters(rollout, name, next)))
+        };
+        let running = self.world.rollouts.values().filter(|it| !it.topologies.is_empty());
+        let found: Vec<u64> = running.filter(is_affected).map(|it| it.view.id).collect();
         found.into_iter().for_each(|id| self.interrupt_rollout(id, why));
     }
 
     /// No worker starts on a node once it is cordoned, and a drain stops when it is called off.
-    pub(super) fn reconsider_moves_on(&mut self, node: &str, mark: NodeState) {
+    pub fn reconsider_moves_on(&mut self, node: &str, mark: NodeState) {
         let has_changed = |_: &Rollout, _: &str, next: &Move| {
             next.worker.node == node
                 && if next.starts() {

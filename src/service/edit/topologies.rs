@@ -85,6 +85,7 @@ impl Edit {
         parallelism: &BTreeMap<String, u32>,
     ) -> Result<(), ApiError> {
         let entry = self.world.entry_of(caller, name)?;
+        self.world.check_rights(caller, entry.topology())?;
         if entry.terminated {
             return Err(conflict(format!(
                 "`{name}` reached the failure cap; submit it again first"
@@ -124,7 +125,9 @@ impl Edit {
 
     pub fn cancel(&mut self, caller: &Caller, name: &str) -> Result<(), ApiError> {
         self.world.entry_of(caller, name)?;
-        if self.world.crews.get(name).is_some_and(|crew| !crew.assigned.is_empty()) {
+        // Between a stop and the start that follows it, a topology may have no worker.
+        let is_moving = |crew: &Crew| crew.pending.is_some() && !crew.leaving.is_empty();
+        if self.world.crews.get(name).is_some_and(|it| !it.assigned.is_empty() || is_moving(it)) {
             return Err(conflict(format!("`{name}` is running; kill it instead")));
         }
         self.remove(name);

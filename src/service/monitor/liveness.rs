@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::TICK;
 use crate::model::{Node, NodeState, Time, counted};
 use crate::service::edit::Edit;
 use crate::service::fleet::{Fleet, Heard};
@@ -33,7 +34,7 @@ impl Liveness {
         now: Time,
     ) -> Vec<Sighting> {
         let (cluster, policy) = (&world.cluster, world.cluster.service());
-        let was_frozen = now.since(self.surveyed_at) > policy.lost_after / 2;
+        let was_frozen = now.since(self.surveyed_at) > (policy.lost_after / 2).max(2 * TICK);
         self.listening_since = if was_frozen { now } else { self.listening_since.max(since) };
         self.surveyed_at = now;
         let still_missing = std::mem::take(&mut self.missing_ports);
@@ -129,6 +130,9 @@ pub(super) fn record(edit: &mut Edit, sightings: Vec<Sighting>) {
             Sighting::Contact { node, from, .. } if edit.world.contact(&node) != from => {}
             Sighting::Contact { node, from, to } => {
                 edit.world.nodes.update(&node, |record| record.contact = to);
+                if let Some(record) = edit.world.nodes.get(&node).filter(|_| to == Contact::Held) {
+                    edit.reconsider_moves_on(&node, record.effect().0);
+                }
                 match (from, to) {
                     (Contact::NoAgent, _) => {
                         edit.note("agent_joined", node, "its agent has spoken")

@@ -6,7 +6,7 @@ mod rebalance;
 mod round;
 mod summons;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -15,12 +15,13 @@ use std::time::Duration;
 pub(super) use summons::Summons;
 
 use super::clock;
+use super::fleet::Heard;
 use super::hub::Hub;
 use super::world::{IN_FORCE, World};
 use crate::api::ApiError;
 use crate::model::{NodeLoad, State, Time};
 use crate::scheduler::{Scheduler, Snapshot};
-use failures::SlowStarts;
+use failures::Starts;
 use rack_edit::Considered;
 use summons::Call;
 
@@ -33,7 +34,9 @@ pub(super) struct Planner {
     current: Option<Current>,
     /// By node: what rounds remember beside the measurements, for the next `current`.
     loads: BTreeMap<String, NodeLoad>,
-    slow_starts: SlowStarts,
+    starts: Starts,
+    /// By node: the last heartbeat that was listened to.
+    told: HashMap<String, Arc<Heard>>,
     considered: Option<Considered>,
     listened_at: Time,
 }
@@ -48,8 +51,8 @@ struct Current {
 
 impl Planner {
     pub fn new(hub: Arc<Hub>) -> Self {
-        let (current, loads, slow_starts, considered, listened_at) = Default::default();
-        Self { hub, current, loads, slow_starts, considered, listened_at }
+        let (current, loads, starts, told, considered, listened_at) = Default::default();
+        Self { hub, current, loads, starts, told, considered, listened_at }
     }
 
     pub fn run(mut self) {
@@ -79,7 +82,7 @@ impl Planner {
 
     fn pass(&mut self, listens: bool) -> Result<(), ApiError> {
         let Ok(since) = self.hub.leading_since() else {
-            (self.current, self.considered, self.slow_starts) = Default::default();
+            (self.current, self.considered, self.starts, self.told) = Default::default();
             return Ok(());
         };
         if self.hub.world().rack_files.get(IN_FORCE).is_none() {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::Planner;
 use crate::api::{ApiError, WaitingEdit};
+use crate::model::{Cluster, NodeState, Resources};
 use crate::placement::verify;
 use crate::scheduler::{Action, reschedule};
 use crate::service::clock;
@@ -18,7 +19,7 @@ const RECONSIDER_AFTER: Duration = Duration::from_secs(2);
 
 pub(super) struct Considered {
     file: Arc<SavedFile>,
-    basis: u64,
+    revision: u64,
     at: Instant,
 }
 
@@ -30,7 +31,7 @@ impl Planner {
         let (saved, world) = (Arc::clone(&self.hub.saved_file.lock()), self.hub.world());
         let is_settled = self.considered.as_ref().is_some_and(|last| {
             let may_differ =
-                last.basis != world.general.basis && last.at.elapsed() >= RECONSIDER_AFTER;
+                last.revision != world.revision && last.at.elapsed() >= RECONSIDER_AFTER;
             Arc::ptr_eq(&last.file, &saved) && !(world.general.waiting_edit.is_some() && may_differ)
         });
         if is_settled {
@@ -51,7 +52,7 @@ impl Planner {
             }
             Ok(file) => self.try_rack_file(&world, file)?,
         };
-        let considered = Considered { file: saved, basis: world.general.basis, at: Instant::now() };
+        let considered = Considered { file: saved, revision: world.revision, at: Instant::now() };
         self.considered = is_decided.then_some(considered);
         Ok(())
     }
@@ -69,12 +70,14 @@ impl Planner {
             .then(|| reschedule(&snapshot, &self.hub.options))
             .transpose()?
             .and_then(|outcome| outcome.plan);
-        let restarts =
+        let stops =
             plan.iter().flat_map(|plan| plan.steps()).filter(|it| it.action != Action::Start);
-        let topologies: BTreeSet<&String> = restarts.clone().map(|step| &step.topology).collect();
+        let mut displaced = not_yet_gone(world, &snapshot.cluster);
+        displaced.extend(stops.map(|step| (&*step.topology, &*step.node, step.port)));
+        let topologies: BTreeSet<&str> = displaced.iter().map(|&(topology, ..)| topology).collect();
         let waiting = WaitingEdit {
-            restarts: restarts.count(),
-            topologies: topologies.into_iter().cloned().collect(),
+            restarts: displaced.len(),
+            topologies: topologies.into_iter().map(str::to_owned).collect(),
         };
         let epoch = world.epoch;
         self.hub.desk.edit_blocking(move |edit| {
@@ -87,6 +90,25 @@ impl Planner {
             is_current
         })
     }
+}
+
+/// The workers that rollouts have yet to take off nodes that `edited` removes or resizes, by
+/// topology, node and port. Rounds count them as gone already.
+fn not_yet_gone<'w>(world: &'w World, edited: &Cluster) -> BTreeSet<(&'w str, &'w str, u16)> {
+    let pending = world.crews.iter().flat_map(|(name, crew)| {
+        let stops = crew.moves().iter().filter(|it| !it.starts());
+        stops.map(move |it| (name, &*it.worker.node, it.worker.port))
+    });
+    let orders = world.rollouts.values().filter_map(|rollout| rollout.order.as_ref());
+    let ordered = orders.filter(|order| !order.starts()).flat_map(|order| &order.workers);
+    let ordered = ordered.map(|it| (&*it.topology, &*it.node, it.port));
+    let is_resized = |name: &str| room_of(&world.cluster, name) != room_of(edited, name);
+    pending.chain(ordered).filter(|(_, node, _)| is_resized(node)).collect()
+}
+
+fn room_of<'c>(cluster: &'c Cluster, name: &str) -> Option<(&'c Resources, &'c BTreeSet<u16>)> {
+    let node = cluster.node(cluster.node_id(name)?);
+    (node.state != NodeState::Dead).then(|| (&node.machine.capacity, &node.machine.ports))
 }
 
 /// The rules about nodes that running workers break.

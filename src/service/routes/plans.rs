@@ -12,7 +12,7 @@ use super::extract::{Body, Key, Why, Writer, Written};
 use super::{Routes, Shared};
 use crate::api::*;
 use crate::front::Caller;
-use crate::scheduler::{Plan, rebalance, reschedule};
+use crate::scheduler::{Outcome, Plan, rebalance, reschedule};
 use crate::service::edit::{Author, Edit, Prepared};
 use crate::service::hub::Hub;
 use crate::service::world::{Turns, World};
@@ -54,23 +54,37 @@ fn dry_run(
 ) -> Result<(Plan, BTreeMap<String, String>, Turns), ApiError> {
     let mut trial = Edit::new(world, Author::service());
     trial.make(caller, prepared)?;
-    let (changed, _) = trial.finish();
-    let mut snapshot = hub.snapshot(&changed, clock::now());
+    let outcome = loop {
+        let outcome = outcome_of(hub, world, &trial.world, prepared)?;
+        if !outcome.plan.as_ref().is_some_and(|plan| trial.enforce_rules_for(plan)) {
+            break outcome;
+        }
+    };
+    let undrained = outcome.undrained.into_iter().map(|(name, why)| (name, why.to_string()));
+    Ok((outcome.plan.ok_or_else(ApiError::bug)?, undrained.collect(), Turns::of(&outcome.state)))
+}
+
+/// `changed` is `world` once the change is made.
+fn outcome_of(
+    hub: &Hub,
+    world: &World,
+    changed: &World,
+    prepared: &Prepared,
+) -> Result<Outcome, ApiError> {
+    let mut snapshot = hub.snapshot(changed, clock::now());
     // What would be killed still runs, so that the plan shows its workers stopping.
     let killed = prepared.change.kill.iter();
     snapshot
         .running
         .topologies
         .extend(killed.filter_map(|name| Some(world.crews.get(name)?.placement(name))));
-    let outcome = match &prepared.change.rebalance {
+    Ok(match &prepared.change.rebalance {
         None => reschedule(&snapshot, &hub.options)?,
         Some(request) => {
             let (request, options) = changed.rebalance(request, &hub.options);
             rebalance(&snapshot, &options, &request)?
         }
-    };
-    let undrained = outcome.undrained.into_iter().map(|(name, why)| (name, why.to_string()));
-    Ok((outcome.plan.ok_or_else(ApiError::bug)?, undrained.collect(), Turns::of(&outcome.state)))
+    })
 }
 
 /// Show a recent plan

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::Order;
 use crate::model::{Status, TopologyPlacement, Worker};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,6 +17,10 @@ pub(in crate::service) struct Crew {
     /// Sorted by node and port.
     pub assigned: Vec<Launched>,
     pub pending: Option<Pending>,
+    /// The stops since its last start. Their workers may not have exited, whatever has become of
+    /// the rollout, so the next start waits for them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub leaving: Vec<Order>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,8 +56,8 @@ impl Move {
 
 impl Default for Crew {
     fn default() -> Self {
-        let (reason, generation, assigned, pending) = Default::default();
-        Self { status: Status::Unplaced, reason, generation, assigned, pending }
+        let (reason, generation, assigned, pending, leaving) = Default::default();
+        Self { status: Status::Unplaced, reason, generation, assigned, pending, leaving }
     }
 }
 

@@ -220,3 +220,28 @@ fn metrics_health_and_json_logs_tell_the_state() {
         server.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert!(logs.iter().any(|line| line["kind"] == "submitted" && line["subject"] == "a"));
 }
+
+#[test]
+fn scaling_needs_a_grant_of_the_topology_s_class() {
+    let sandbox = Sandbox::new();
+    let classes = "[[classes]]\nname = 'critical'\npriority = 0\n\
+                   [[classes]]\nname = 'default'\npriority = 10\n";
+    sandbox.write("racks.toml", racks(&[("r1", "a")]) + classes);
+    let token = |grant: &str| {
+        let added = sandbox.command(&format!("token add {grant} --tokens tokens.toml")).output();
+        Some(String::from_utf8(added.unwrap().stdout).unwrap().trim().to_owned())
+    };
+    let granted = token("lead --role operator --owner ads --class critical");
+    let plain = token("deploy --role operator --owner ads");
+    let mut server =
+        Server::start(&sandbox, "--cluster racks.toml --data data --tokens tokens.toml");
+    server.token = granted;
+    server.submit("t", &format!("owner = 'ads'\nclass = 'critical'\n{}", workers("t", 1)));
+    let scale = json!({ "parallelism": { "work": 2 } });
+    server.post("/v1/topologies/t/scale", &scale).is(200);
+    server.token = plain;
+    server.post("/v1/topologies/t/scale", &scale).refuses("forbidden", "`critical`");
+    server
+        .post("/v1/plans", &json!({ "scale": { "t": scale } }))
+        .refuses("forbidden", "`critical`");
+}

@@ -210,3 +210,21 @@ fn a_waiting_poll_is_answered_when_the_assignments_change() {
     let worker = &polled["workers"][0];
     assert_eq!([&worker["cpu"], &worker["heap_mb"], &worker["off_heap_mb"]], [10.0, 128.0, 64.0]);
 }
+
+#[test]
+fn a_node_is_lost_however_short_lost_after_is() {
+    let sandbox = Sandbox::new();
+    let brief = IMPATIENT.replace("'3s'", "'200ms'");
+    let server = Server::on(&sandbox, &(racks(&[("r1", "n[1-3]")]) + &brief));
+    server.enlist(&["n1"]);
+    server.until("/v1/nodes/n1", |node| node["state"] == "dead");
+}
+
+#[test]
+fn a_failure_in_a_first_heartbeat_counts() {
+    let sandbox = Sandbox::new();
+    let server = Server::on(&sandbox, &(racks(&[("r1", "a")]) + BRISK));
+    server.submit("t", &workers("t", 1));
+    server.beat("a", "failed");
+    server.until("/v1/events?kind=launch_failed", |page| page["items"][0].is_object());
+}

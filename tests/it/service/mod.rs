@@ -7,6 +7,7 @@ mod commands;
 mod durability;
 mod failover;
 mod listeners;
+mod interruptions;
 mod liveness;
 mod nightly;
 mod puppets;

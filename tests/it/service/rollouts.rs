@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::{Server, eventually, racks, workers};
 use crate::support::Sandbox;
 
-const BOTH: [&str; 2] = ["n1", "n2"];
-const SERVICE: &str = "[service]\nheartbeat_every = '50ms'\nlost_after = '1h'\n";
+pub(super) const BOTH: [&str; 2] = ["n1", "n2"];
+pub(super) const SERVICE: &str = "[service]\nheartbeat_every = '50ms'\nlost_after = '1h'\n";
 
 /// Four workers on `n1` and none on `n2`: balancing takes two waves of one move each.
-fn lopsided(sandbox: &Sandbox, more: &str) -> Server {
+pub(super) fn lopsided(sandbox: &Sandbox, more: &str) -> Server {
     let server = Server::on(sandbox, &format!("{}{SERVICE}{more}", racks(&[("r1", "n[1-2]")])));
     server.enlist(&BOTH);
     server.post("/v1/cordon", &json!({ "places": ["n2"] })).is(200);
@@ -22,7 +22,7 @@ fn lopsided(sandbox: &Sandbox, more: &str) -> Server {
 }
 
 /// Gives the rollout's path, once the first worker is ordered to stop.
-fn start_balancing(server: &Server) -> String {
+pub(super) fn start_balancing(server: &Server) -> String {
     let rollout = server.post("/v1/rebalance", &json!({ "goal": "balance" })).is(202).json();
     let path = format!("/v1/rollouts/{}", rollout["id"]);
     assert_eq!(server.until(&path, |it| it["state"] == "running")["waves"], 2);
@@ -119,6 +119,7 @@ fn a_newcomer_never_shares_a_slot_with_a_worker_that_has_yet_to_move() {
     let server = lopsided(&sandbox, "");
     let path = start_balancing(&server);
     server.submit("new", &workers("new", 4));
+    server.obey_until(&BOTH, "/v1/status", |it| it["workers"] == 8);
     let taken: BTreeSet<_> = ["t", "new"].iter().flat_map(|name| server.slots(name)).collect();
     assert_eq!(taken.len(), 8);
     server.obey_until(&BOTH, &path, |it| it["state"] == "done");

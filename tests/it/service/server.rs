@@ -82,6 +82,12 @@ impl Server {
         Pid::from_child(&self.process)
     }
 
+    /// Sends SIGKILL, and waits.
+    pub fn kill(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+    }
+
     /// Sends SIGTERM, and waits.
     pub fn stop(mut self) -> ExitStatus {
         self.signal(Signal::TERM);
@@ -183,8 +189,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        _ = self.process.kill();
-        _ = self.process.wait();
+        self.kill();
     }
 }
 
