@@ -9,6 +9,7 @@ mod columns;
 mod delivery;
 mod exit;
 mod explain;
+mod import;
 mod init;
 mod listening;
 mod location;
@@ -74,6 +75,9 @@ enum Command {
     Cluster(cluster::Arguments),
     /// Check cluster, topology, state, placement and plan files, and report every mistake
     Validate(validate::Arguments),
+    /// Convert the topologies, rack maps and clusters that you already have
+    #[command(subcommand)]
+    Import(import::Command),
     /// Write a commented cluster file and topologies to start from; never overwrites
     Init(init::Arguments),
     /// Run the scheduler as a service, which operators submit to and agents take work from
@@ -108,6 +112,7 @@ pub fn main() -> ExitCode {
         Command::Shares(Form::Service(arguments)) => shares::ask(&arguments),
         Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
+        Command::Import(command) => import::run(&command),
         Command::Init(arguments) => init::run(&arguments),
         Command::Serve(arguments) => serve::run(&arguments),
         Command::Token(arguments) => token::run(&arguments),

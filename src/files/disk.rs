@@ -10,13 +10,15 @@ use super::{Diagnostic, Place, Report};
 
 /// Reads a file of UTF-8, or of UTF-16 with a byte order mark.
 pub(super) fn read_text(path: &Path, max_bytes: u64) -> Result<String, Report> {
-    let name = path.to_string_lossy();
-    let bytes = read_at_most(path, max_bytes).map_err(|error| unreadable(path, &error))?;
-    let bytes = bytes.ok_or_else(|| too_large(&name, max_bytes))?;
-    decode_text(&name, &bytes)
+    decode_text(&path.to_string_lossy(), &read_bytes(path, max_bytes)?)
 }
 
-/// The same for bytes; `name` stands for them in messages.
+pub(super) fn read_bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>, Report> {
+    let bytes = read_at_most(path, max_bytes).map_err(|error| unreadable(path, &error))?;
+    Ok(bytes.ok_or_else(|| too_large(&path.to_string_lossy(), max_bytes))?)
+}
+
+/// Decodes bytes as [`read_text`] does; `name` stands for them in messages.
 pub(crate) fn decode_text(name: &str, bytes: &[u8]) -> Result<String, Report> {
     let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
     let (text, malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use rustc_hash::FxHashMap;
+
 use super::reader::{Complaint, Value};
 use crate::model::{excess, name_fault};
 
@@ -17,16 +19,95 @@ pub(super) fn read_hosts(
     let mut all_read = true;
     for item in value.items() {
         let expanded = item.text().and_then(|text| {
-            let pattern = Pattern::parse(&text).map_or_else(|wrong| item.reject(wrong), Some)?;
-            let total = pattern.count().saturating_add((already + hosts.len()) as u64);
-            item.unless(excess(things, total, limit))?;
-            item.unless(name_fault(&pattern.longest()))?;
-            Some(pattern.expand())
+            expand_hosts(&text, things, already + hosts.len(), limit)
+                .map_or_else(|wrong| item.reject(wrong), Some)
         });
         all_read &= expanded.is_some();
         hosts.extend(expanded.into_iter().flatten());
     }
     (all_read || !hosts.is_empty()).then_some(hosts)
+}
+
+/// The same for the text of one pattern.
+pub(super) fn expand_hosts(
+    text: &str,
+    things: &'static str,
+    already: usize,
+    limit: usize,
+) -> Result<Vec<String>, Complaint> {
+    let pattern = Pattern::parse(text)?;
+    let total = pattern.count().saturating_add(already as u64);
+    match excess(things, total, limit).or_else(|| name_fault(&pattern.longest())) {
+        Some(fault) => Err(fault.into()),
+        None => Ok(pattern.expand()),
+    }
+}
+
+/// Whether a cluster file could list this host.
+pub(crate) fn is_host_name(name: &str) -> bool {
+    name_fault(name).is_none() && !name.contains('[') && fixed_text(name).is_ok()
+}
+
+/// Patterns that give these hosts. Each is folded on the number that the most others differ in.
+pub(super) fn fold_hosts(hosts: &[&str]) -> Vec<String> {
+    let mut sizes: FxHashMap<_, usize> = FxHashMap::default();
+    for (around, _) in hosts.iter().flat_map(|host| numbers_in(host)) {
+        *sizes.entry(around).or_default() += 1;
+    }
+    let mut positions = FxHashMap::default();
+    let mut families: Vec<(_, Vec<_>)> = Vec::new();
+    for &host in hosts {
+        let best = numbers_in(host).max_by_key(|(around, _)| sizes[around]);
+        let Some((around, digits)) = best else {
+            families.push(((host, ""), vec![""]));
+            continue;
+        };
+        let position = *positions.entry(around).or_insert_with(|| {
+            families.push((around, Vec::new()));
+            families.len() - 1
+        });
+        families[position].1.push(digits);
+    }
+    let pattern = |((prefix, suffix), numbers): (_, Vec<&str>)| match numbers[..] {
+        [only] => [prefix, only, suffix].concat(),
+        _ => format!("{prefix}[{}]{suffix}", ranges(&numbers)),
+    };
+    families.into_iter().map(pattern).collect()
+}
+
+/// Each run of digits that a range could hold, with the text before and after it.
+fn numbers_in(host: &str) -> impl Iterator<Item = ((&str, &str), &str)> {
+    let mut end = 0;
+    let runs = host.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit());
+    runs.filter_map(move |run| {
+        let start = end;
+        end += run.len();
+        let digits = &host[start..end];
+        digits.parse::<u64>().ok().map(|_| ((&host[..start], &host[end..]), digits))
+    })
+}
+
+fn ranges(numbers: &[&str]) -> String {
+    let parsed = numbers.iter().filter_map(|&it| Some((it.len(), it.parse::<u64>().ok()?, it)));
+    let mut sorted: Vec<_> = parsed.collect();
+    sorted.sort_unstable();
+    let mut ranges: Vec<Numbers> = Vec::new();
+    for (width, number, digits) in sorted {
+        match ranges.last_mut() {
+            Some(last)
+                if last.range.end().checked_add(1) == Some(number)
+                    && last.padded(number) == digits =>
+            {
+                last.range = *last.range.start()..=number;
+            }
+            _ => ranges.push(Numbers { range: number..=number, width }),
+        }
+    }
+    let text = |each: &Numbers| match [*each.range.start(), *each.range.end()] {
+        [first, last] if first == last => each.padded(first),
+        ends => ends.map(|end| each.padded(end)).join("-"),
+    };
+    ranges.iter().map(text).collect::<Vec<_>>().join(",")
 }
 
 /// Fixed text, then any number of bracketed lists that are each followed by fixed text.

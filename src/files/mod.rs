@@ -21,6 +21,7 @@ mod kind;
 mod load;
 mod placement;
 mod plan;
+pub(crate) mod rack_map;
 mod reader;
 mod report;
 mod roster;
@@ -29,6 +30,7 @@ mod sharing;
 #[cfg(feature = "cli")]
 pub(crate) mod sources;
 mod state;
+pub(crate) mod storm;
 mod strategy;
 #[cfg(feature = "cli")]
 pub(crate) mod survey;
@@ -47,6 +49,9 @@ use disk::read_text;
 pub use disk::write_atomically;
 pub(crate) use kind::Kind;
 pub(crate) use placement::parse_placement;
+use rack_map::Dependencies;
+#[cfg(feature = "cli")]
+pub(crate) use rack_map::{RackMap, read_rack_map};
 use reader::Document;
 #[cfg(feature = "cli")]
 pub(crate) use reader::{parse_duration, parse_megabytes, parse_time};
@@ -55,6 +60,8 @@ pub(crate) use report::printable;
 pub use report::{Diagnostic, Excerpt, Loaded, Place, Report, Severity};
 use roster::{Named, Roster};
 pub use state::format_state;
+#[cfg(feature = "cli")]
+pub(crate) use write::cluster::format_cluster;
 pub(crate) use write::topology::format_topology;
 
 use crate::model::{Cluster, Offer, Placement, State, Topology};
@@ -68,7 +75,7 @@ const MAX_STATE_BYTES: u64 = 256 << 20;
 const MAX_JSON_BYTES: u64 = 768 << 20;
 
 /// Reads a cluster from TOML, or from JSON if the text opens with a brace; `name` stands for the
-/// file in messages.
+/// file in messages. The text may come from anyone, so a `[rack_map]` in it is an error.
 pub fn parse_cluster(name: &str, text: &str) -> Result<Loaded<Cluster>, Report> {
     cluster::read(&Document::parse_either(name, text)?)
 }
@@ -99,14 +106,32 @@ pub fn read_state(path: &Path) -> Result<Loaded<State>, Report> {
     parse_state(&path.to_string_lossy(), &read_text(path, MAX_STATE_BYTES)?)
 }
 
-/// Reads a cluster file.
+/// Reads a cluster file. If it has a `[rack_map]`, this reads that map or runs that script.
 pub fn read_cluster(path: &Path) -> Result<Loaded<Cluster>, Report> {
-    parse_cluster(&path.to_string_lossy(), &read_cluster_text(path)?)
+    let (name, text) = (path.to_string_lossy(), read_text(path, MAX_TOML_BYTES)?);
+    cluster::read_local(&Document::parse_either(&name, &text)?, path, &mut Dependencies::default())
 }
 
-/// The decoded text of a cluster file, for [`parse_cluster`].
-pub(crate) fn read_cluster_text(path: &Path) -> Result<String, Report> {
-    read_text(path, MAX_TOML_BYTES)
+/// The decoded text of a cluster file and what its map says, for [`parse_mapped_cluster`].
+#[cfg(feature = "cli")]
+pub(crate) fn read_cluster_text(
+    path: &Path,
+    dependencies: &mut Dependencies,
+) -> Result<(String, Option<Loaded<rack_map::Lookup>>), Report> {
+    dependencies.add(path);
+    let (name, text) = (path.to_string_lossy(), read_text(path, MAX_TOML_BYTES)?);
+    let lookup = cluster::look_up(&Document::parse_either(&name, &text)?, path, dependencies)?;
+    Ok((text, lookup))
+}
+
+/// Reads what [`read_cluster_text`] gave, without touching the disk.
+#[cfg(feature = "cli")]
+pub(crate) fn parse_mapped_cluster(
+    name: &str,
+    text: &str,
+    lookup: Option<&rack_map::Lookup>,
+) -> Result<Loaded<Cluster>, Report> {
+    cluster::read_mapped(&Document::parse_either(name, text)?, lookup)
 }
 
 /// Reads any mix of topology files and folders of them, in the order of their paths.

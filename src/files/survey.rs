@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::disk::{read_text, too_large};
 use super::folders::list_files;
+use super::rack_map::Dependencies;
 use super::reader::Document;
 use super::roster::{Named, Roster};
 use super::{Diagnostic, Kind, Loaded, MAX_JSON_BYTES, MAX_TOML_BYTES, Place, Report};
@@ -98,8 +99,8 @@ fn first_pass(path: &Path) -> Result<First, Report> {
     let document = Document::parse_either(&name, &text)?;
     match Kind::of(&document) {
         Some((Kind::Cluster, _)) => {
-            let result =
-                cluster::read(&document).map(|loaded| loaded.map(Box::new).map(Content::Cluster));
+            let result = cluster::read_local(&document, path, &mut Dependencies::default());
+            let result = result.map(|loaded| loaded.map(Box::new).map(Content::Cluster));
             Ok(First::Read(Kind::Cluster, result))
         }
         Some((Kind::State, _)) => {

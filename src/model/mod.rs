@@ -44,7 +44,6 @@ pub use sharing::{
     Cell, FairOrder, Fairness, Limits, Preemption, PriorityClass, QueuePolicy, Rate, Tier,
 };
 pub(crate) use spelling::Speller;
-#[cfg(feature = "cli")]
 pub(crate) use spelling::counted;
 pub use state::{History, State, Time, Tokens, Vitals};
 pub use topology::{ACKER, Ackers, ComponentId, Topology, TopologySpec};

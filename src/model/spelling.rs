@@ -42,7 +42,6 @@ fn distance(word: &str, name: &str) -> Option<usize> {
 }
 
 /// A count and its noun: `1 rack`, `2 racks`, `3 topologies`.
-#[cfg(feature = "cli")]
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     match noun.strip_suffix('y') {
         _ if count == 1 => format!("1 {noun}"),

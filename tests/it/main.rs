@@ -19,6 +19,7 @@ mod postgres;
 mod quality;
 mod questions;
 mod queue;
+mod rack_maps;
 mod random_rounds;
 mod refusals;
 mod schedule_command;

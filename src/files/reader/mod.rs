@@ -18,14 +18,12 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use toml::de::DeTable;
 
+pub(crate) use number::parse_megabytes;
 use origin::Origin;
 pub(super) use table::Table;
-pub(super) use value::Value;
 #[cfg(feature = "cli")]
-pub(crate) use {
-    number::parse_megabytes,
-    time::{parse_duration, parse_time},
-};
+pub(crate) use time::{parse_duration, parse_time};
+pub(super) use value::Value;
 
 use super::json::opens_object;
 use super::{Diagnostic, Loaded, Place, Report, Severity};
@@ -40,7 +38,7 @@ type Span = Range<usize>;
 #[derive(Debug, thiserror::Error)]
 #[error("{message}; {fix}")]
 pub(crate) struct Complaint {
-    message: String,
+    pub(super) message: String,
     pub fix: String,
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::files::rack_map::Lookup;
 use crate::files::{self, Loaded, Report};
 use crate::model::Cluster;
 
@@ -12,6 +13,12 @@ use crate::model::Cluster;
 pub(in crate::service) struct RackText {
     pub name: String,
     pub text: Arc<str>,
+    /// What its rack map or script gave, if it names one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lookup: Option<Arc<Lookup>>,
+    /// The warnings about the map's own lines, as they are shown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub map_warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,8 +33,10 @@ impl TryFrom<RackText> for RackFile {
     type Error = Report;
 
     fn try_from(source: RackText) -> Result<Self, Report> {
-        let Loaded { value, warnings } = files::parse_cluster(&source.name, &source.text)?;
-        Ok(Self { source, cluster: Arc::new(value), warnings: warnings.blocks(false) })
+        let Loaded { value, warnings } =
+            files::parse_mapped_cluster(&source.name, &source.text, source.lookup.as_deref())?;
+        let warnings = [warnings.blocks(false), source.map_warnings.clone()].concat();
+        Ok(Self { source, cluster: Arc::new(value), warnings })
     }
 }
 

@@ -12,6 +12,7 @@ mod liveness;
 mod nightly;
 mod puppets;
 mod rack_file;
+mod rack_map;
 mod random;
 mod restoring;
 mod rollouts;
@@ -36,5 +37,12 @@ pub fn workers(name: &str, count: u32) -> String {
     format!(
         "name = '{name}'\nackers = 0\none_executor_per_worker = true\n\
          [[spouts]]\nid = 'work'\nparallelism = {count}\n"
+    )
+}
+
+/// Such nodes in no rack, and the keys of the `[rack_map]` that places them.
+pub fn mapped(keys: &str, hosts: &str) -> String {
+    format!(
+        "[rack_map]\n{keys}\n[[nodes]]\nhosts = '{hosts}'\ncpu = 400\nmemory_mb = 4096\nslots = 4\n"
     )
 }

@@ -18,7 +18,7 @@ fn save(sandbox: &Sandbox, text: &str) {
     .unwrap();
 }
 
-fn rejected_for(server: &Server, text: &str) -> Value {
+pub(super) fn rejected_for(server: &Server, text: &str) -> Value {
     server.until("/v1/status", |it| {
         it["rack_file"]["error"].as_str().is_some_and(|it| it.contains(text))
     })

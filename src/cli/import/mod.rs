@@ -1,0 +1,17 @@
+//! `rackwise import`: other systems' files in, our own out.
+
+mod racks;
+
+use super::Outcome;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Print a cluster file for a rack map that you already have
+    Racks(racks::Arguments),
+}
+
+pub(super) fn run(command: &Command) -> anyhow::Result<Outcome> {
+    match command {
+        Command::Racks(arguments) => racks::run(arguments),
+    }
+}

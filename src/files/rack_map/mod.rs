@@ -1,0 +1,176 @@
+//! The files in which other systems say which host is in which rack.
+
+// Without the command line nothing imports a map, and only its racks are used.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+
+mod cassandra;
+mod detect;
+mod hadoop;
+#[cfg(feature = "cli")]
+pub(crate) mod import;
+mod kubernetes;
+mod lookup;
+mod machines;
+mod reading;
+mod script;
+mod slurm;
+mod spreadsheet;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Metadata;
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use super::hosts::fold_hosts;
+use super::{Loaded, Report};
+use crate::model::{Amount, DEFAULT_RACK, NodeState, keywords};
+pub(crate) use lookup::Lookup;
+pub(super) use lookup::MapSource;
+use reading::Reading;
+
+keywords! {
+    /// How a rack map is written.
+    pub(crate) enum MapFormat {
+        HadoopTable = "hadoop-table",
+        HadoopData = "hadoop-data",
+        Ambari = "ambari",
+        Cloudera = "cloudera",
+        Slurm = "slurm",
+        Cassandra = "cassandra",
+        Kubernetes = "kubernetes",
+        Csv = "csv",
+    }
+}
+
+/// The choices that a map's content leaves open.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct MapOptions {
+    /// `None` to tell from the content.
+    pub format: Option<MapFormat>,
+    /// The Kubernetes label that names the rack.
+    pub rack_label: Option<String>,
+    /// The roles of the CSV rows to take; if none, all but network and power equipment.
+    pub roles: Vec<String>,
+    /// A host in two racks stays in the first.
+    pub keep_first: bool,
+}
+
+/// What a reading depended on, whether it succeeded or not.
+#[derive(Debug, Default)]
+pub(crate) struct Dependencies {
+    /// Each file as it was just before it was used; `None` if it was missing.
+    pub files: Vec<(PathBuf, Option<Metadata>)>,
+    /// How soon the result may differ although no file has changed.
+    pub refresh: Option<Duration>,
+}
+
+impl Dependencies {
+    pub(crate) fn add(&mut self, path: &Path) {
+        self.files.push((path.to_owned(), path.metadata().ok()));
+    }
+}
+
+/// One line, row or item of a map.
+#[derive(Clone, Debug)]
+struct Entry {
+    /// The names and addresses that the format gives as one machine's. There is at least one.
+    names: Vec<String>,
+    rack: Option<String>,
+    facts: Arc<Facts>,
+}
+
+/// What a map says about a machine, beside its rack.
+#[derive(Clone, Debug, Default)]
+struct Facts {
+    cpu: Option<Amount>,
+    memory_mb: Option<Amount>,
+    slots: Option<u16>,
+    resources: BTreeMap<String, Amount>,
+    labels: BTreeMap<String, String>,
+    taints: BTreeSet<String>,
+    state: NodeState,
+}
+
+/// Which rack each host is in.
+#[derive(Debug)]
+pub(crate) struct RackMap {
+    pub format: MapFormat,
+    /// No name is in two of them.
+    entries: Vec<Entry>,
+    positions: FxHashMap<String, usize>,
+    /// What an import leaves out or assumes.
+    notices: Vec<String>,
+}
+
+impl RackMap {
+    /// The rack of a host, looked up as the format's own system would. A fallback is not a rack.
+    pub(crate) fn rack_of(&self, host: &str) -> Option<&str> {
+        self.entries[self.position_of(host)?].rack.as_deref()
+    }
+
+    fn position_of(&self, host: &str) -> Option<usize> {
+        let find = |host: &str| self.positions.get(&self.format.key(host)).copied();
+        let cut = || host.split(['/', ':']).next().filter(|_| self.format == MapFormat::Ambari);
+        find(host).or_else(|| find(cut()?))
+    }
+}
+
+impl MapFormat {
+    /// The form in which two spellings of a host are equal.
+    fn key(self, host: &str) -> String {
+        match host.parse::<IpAddr>() {
+            Ok(address) => address.to_string(),
+            _ if matches!(self, Self::Ambari | Self::Csv) => host.to_lowercase(),
+            _ => host.to_owned(),
+        }
+    }
+}
+
+/// Reads a rack map of any format, which it tells from the content.
+pub(crate) fn read_rack_map(path: &Path) -> Result<Loaded<RackMap>, Report> {
+    read_rack_map_with(path, &MapOptions::default(), &mut Dependencies::default())
+}
+
+pub(crate) fn read_rack_map_with(
+    path: &Path,
+    options: &MapOptions,
+    dependencies: &mut Dependencies,
+) -> Result<Loaded<RackMap>, Report> {
+    let mut reading = Reading::new(options, dependencies);
+    let file = reading.open(path)?;
+    let format = options.format.map_or_else(|| detect::format_of(&file), Ok)?;
+    match format {
+        MapFormat::HadoopTable => hadoop::read_table(&mut reading, &file),
+        MapFormat::HadoopData => hadoop::read_data(&mut reading, &file),
+        MapFormat::Ambari => hadoop::read_ambari(&mut reading, &file),
+        MapFormat::Cloudera => hadoop::read_cloudera(&mut reading, &file),
+        MapFormat::Slurm => slurm::read(&mut reading, &file),
+        MapFormat::Cassandra => cassandra::read(&mut reading, &file),
+        MapFormat::Kubernetes => kubernetes::read(&mut reading, &file),
+        MapFormat::Csv => spreadsheet::read(&mut reading, &file),
+    }
+    reading.finish(&file, format)
+}
+
+fn is_address(host: &str) -> bool {
+    host.parse::<IpAddr>().is_ok()
+}
+
+/// False for Hadoop's word for an unknown rack, at any depth.
+fn is_real_rack(rack: &str) -> bool {
+    rack.rsplit('/').next() != Some(DEFAULT_RACK)
+}
+
+/// Hosts for a message, in ranges.
+fn host_list(hosts: &[impl AsRef<str>]) -> String {
+    fold_hosts(&hosts.iter().map(AsRef::as_ref).collect::<Vec<_>>()).join(", ")
+}
+
+/// Other words for a message.
+fn word_list(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    words.into_iter().map(|word| format!("`{}`", word.as_ref())).collect::<Vec<_>>().join(", ")
+}
