@@ -73,6 +73,13 @@ impl Planner {
         let stops =
             plan.iter().flat_map(|plan| plan.steps()).filter(|it| it.action != Action::Start);
         let mut displaced = not_yet_gone(world, &snapshot.cluster);
+        // A worker that is on the move would be counted twice: where it is, and where it is going.
+        let leaving: BTreeSet<&str> = displaced.iter().map(|&(topology, ..)| topology).collect();
+        let stops = stops.filter(|step| {
+            let crew = world.crews.get(&step.topology);
+            !leaving.contains(&*step.topology)
+                || crew.is_some_and(|crew| crew.position(&step.node, step.port).is_ok())
+        });
         displaced.extend(stops.map(|step| (&*step.topology, &*step.node, step.port)));
         let topologies: BTreeSet<&str> = displaced.iter().map(|&(topology, ..)| topology).collect();
         let waiting = WaitingEdit {
