@@ -9,13 +9,9 @@ use super::exit::{Outcome, Usage};
 use super::output;
 use super::remote::ConnectionArguments;
 use crate::agent::{self, Readiness, Settings};
-use crate::files::agent::{AgentFile, parse_ports, read_agent};
+use crate::files::agent::{AgentFile, GRACE, LOG_MB, SETTLE, parse_ports, read_agent};
 use crate::files::parse_duration;
 use crate::model::name_fault;
-
-const SETTLE: Duration = Duration::from_secs(1);
-const GRACE: Duration = Duration::from_secs(10);
-const LOG_MB: f64 = 16.0;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

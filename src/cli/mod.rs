@@ -21,6 +21,7 @@ mod rebalance;
 mod remote;
 mod round;
 mod schedule;
+mod schema;
 mod score;
 mod serve;
 mod shares;
@@ -78,6 +79,8 @@ enum Command {
     /// Convert the topologies, rack maps and clusters that you already have
     #[command(subcommand)]
     Import(import::Command),
+    /// Print the JSON Schema of one of our files, for completion and checks in an editor
+    Schema(schema::Arguments),
     /// Write a commented cluster file and topologies to start from; never overwrites
     Init(init::Arguments),
     /// Run the scheduler as a service, which operators submit to and agents take work from
@@ -113,6 +116,7 @@ pub fn main() -> ExitCode {
         Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::Import(command) => import::run(&command),
+        Command::Schema(arguments) => schema::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),
         Command::Serve(arguments) => serve::run(&arguments),
         Command::Token(arguments) => token::run(&arguments),

@@ -10,6 +10,10 @@ use super::{Loaded, MAX_TOML_BYTES, Report};
 use crate::model::excess;
 use crate::model::limits::{MAX_AMOUNT, MAX_SLOTS_PER_NODE};
 
+pub(crate) const SETTLE: Duration = Duration::from_secs(1);
+pub(crate) const GRACE: Duration = Duration::from_secs(10);
+pub(crate) const LOG_MB: f64 = 16.0;
+
 /// Any key may be left out. Paths are already joined to the file's folder.
 #[derive(Default)]
 pub(crate) struct AgentFile {

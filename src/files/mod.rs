@@ -25,6 +25,8 @@ pub(crate) mod rack_map;
 mod reader;
 mod report;
 mod roster;
+#[cfg(feature = "cli")]
+pub(crate) mod schema;
 mod service;
 mod sharing;
 #[cfg(feature = "cli")]

@@ -23,6 +23,7 @@ mod rack_maps;
 mod random_rounds;
 mod refusals;
 mod schedule_command;
+mod schema;
 mod score;
 mod service;
 mod sharing;

@@ -13,7 +13,7 @@ use crate::model::limits::MAX_EXECUTORS;
 use crate::model::{History, State, Time, Tokens, Vitals};
 
 /// Raised only when a key changes its meaning.
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
 pub(super) fn read(document: &Document<'_>) -> Result<Loaded<State>, Report> {
     Kind::State.expect(document)?;

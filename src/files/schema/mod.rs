@@ -1,0 +1,49 @@
+//! JSON Schemas of our own files, for editors.
+//!
+//! A new kind of file takes a variant of [`SchemaKind`] and a function that gives its [`Shape`].
+//! `tests/it/schema.rs` holds each table's keys to those that its reader asks for.
+
+mod access;
+mod cluster;
+mod policy;
+mod printed;
+mod shape;
+mod state;
+mod topology;
+
+use serde_json::Value;
+use shape::Shape;
+
+use crate::model::keywords;
+
+keywords! {
+    /// A kind of file that has a schema.
+    pub(crate) enum SchemaKind {
+        Cluster = "cluster",
+        Topology = "topology",
+        State = "state",
+        Placement = "placement",
+        Plan = "plan",
+        Agent = "agent",
+        Tokens = "tokens",
+    }
+}
+
+impl SchemaKind {
+    /// Its schema in draft 7, which is the one that editors share.
+    pub fn schema(self) -> Value {
+        let shape: Shape = match self {
+            Self::Cluster => cluster::file(),
+            Self::Topology => topology::file(),
+            Self::State => state::file(),
+            Self::Placement => printed::placement(),
+            Self::Plan => printed::plan(),
+            Self::Agent => access::agent(),
+            Self::Tokens => access::tokens(),
+        };
+        shape
+            .with("$schema", "http://json-schema.org/draft-07/schema#")
+            .with("title", format!("rackwise {self} file"))
+            .into_json()
+    }
+}
