@@ -9,6 +9,7 @@ mod columns;
 mod delivery;
 mod exit;
 mod explain;
+mod flux;
 mod import;
 mod init;
 mod listening;

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::Outcome;
 use super::arguments::Format;
+use super::flux::Flux;
 use super::output::{self, counted};
 use crate::files::survey::{Content, Surveyed, survey};
 use crate::files::{Kind, Report, printable};
@@ -19,6 +20,8 @@ pub(super) struct Arguments {
     /// How to print the result
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
+    #[command(flatten)]
+    flux: Flux,
 }
 
 #[derive(Serialize)]
@@ -39,7 +42,7 @@ struct FileVerdict {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let (files, report) = survey(&arguments.paths);
+    let (files, report) = survey(&arguments.paths, &arguments.flux.options());
     let files = files.iter().map(FileVerdict::of).collect();
     let verdict = Verdict { valid: report.errors() == 0, files, report: &report };
     output::show_report(&report);

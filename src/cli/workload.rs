@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use super::delivery::{is_same_file, resolved};
 use super::exit::Usage;
+use super::flux::Flux;
 use super::output;
-use crate::files::{Report, read_cluster_and_topologies, read_placement};
+use crate::files::storm::EXTENSIONS;
+use crate::files::{Report, read_placement, read_workload};
 use crate::model::{Cluster, Topology};
 use crate::scheduler::Snapshot;
 
@@ -18,6 +20,8 @@ pub(super) struct Workload {
     /// Topology files, and folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    flux: Flux,
 }
 
 impl Workload {
@@ -31,8 +35,9 @@ impl Workload {
         let Some(written) = written else { return Ok(()) };
         let mut taken = self.paths.iter().chain([&self.cluster]).chain(others);
         let is_read_as_topology =
-            written.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))
-                && self.paths.iter().any(|folder| resolved(written).starts_with(resolved(folder)));
+            written.extension().is_some_and(|it| {
+                ["toml"].iter().chain(&EXTENSIONS).any(|read| it.eq_ignore_ascii_case(read))
+            }) && self.paths.iter().any(|folder| resolved(written).starts_with(resolved(folder)));
         let clash = match taken.any(|other| is_same_file(written, other)) {
             true => "is another file of this command; give it a file of its own",
             false if is_read_as_topology => "is among the topologies; keep it in another folder",
@@ -43,7 +48,7 @@ impl Workload {
 
     /// Reads the files, and shows their warnings.
     pub fn read(&self) -> Result<(Arc<Cluster>, Vec<Arc<Topology>>), Report> {
-        let loaded = read_cluster_and_topologies(&self.cluster, &self.paths)?;
+        let loaded = read_workload(&self.cluster, &self.paths, &self.flux.options())?;
         let (cluster, topologies) = output::warned(loaded);
         Ok((Arc::new(cluster), topologies.into_iter().map(Arc::new).collect()))
     }

@@ -6,10 +6,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::disk::unreadable;
-use super::{Diagnostic, Kind, Place, Report, Severity};
+use super::{Diagnostic, Kind, Place, Report, Severity, storm};
 
 /// The files that `paths` name or hold at any depth, sorted, each once. In a folder only the
-/// `extensions` count, and the file `except` does not.
+/// `extensions` and Storm's count, and the file `except` does not.
 pub(super) fn list_files(
     paths: &[PathBuf],
     extensions: &[&str],
@@ -28,10 +28,7 @@ pub(super) fn list_files(
         walk.files.retain(|(_, identity)| Some(identity) != except.as_ref());
         // Running work that no file asks for is stopped, so finding nothing must not pass.
         if walk.files.is_empty() {
-            let name = path.to_string_lossy();
-            let message = format!("the folder `{name}` holds no topology file");
-            let fix = "check the path, and that the files' names end in `.toml`";
-            walk.report.add(Diagnostic::error(Place::file(&name), &message, fix));
+            walk.report.add(holds_nothing(path));
         }
         files.append(&mut walk.files);
     }
@@ -40,8 +37,21 @@ pub(super) fn list_files(
     files.into_iter().filter_map(|(path, identity)| seen.insert(identity).then_some(path)).collect()
 }
 
+pub(super) fn holds_nothing(folder: &Path) -> Diagnostic {
+    let name = folder.to_string_lossy();
+    let message = format!("the folder `{name}` holds no topology file");
+    let fix =
+        "check the path, and that the files' names end in `.toml`, `.yaml`, `.yml` or `.flux`";
+    Diagnostic::error(Place::file(&name), &message, fix)
+}
+
+/// In lower case, and empty if there is none.
+pub(super) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
 /// What is equal for every path to one file.
-fn identity(path: &Path) -> PathBuf {
+pub(super) fn identity(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
@@ -72,10 +82,10 @@ impl Walk<'_> {
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         if path.is_dir() {
             self.folder(&path);
-        } else if self.extensions.contains(&extension) {
+        } else if self.extensions.contains(&extension) || storm::EXTENSIONS.contains(&extension) {
             let identity = identity(&path);
             self.files.push((path, identity));
-        } else if name.ends_with(".toml.txt") || strsim::osa_distance(extension, "toml") == 1 {
+        } else if is_renamed(&name) || strsim::osa_distance(extension, "toml") == 1 {
             self.skip(&path, "rename it if it should be read");
         } else if extension == "json" && starts_as_json_topology(&path) {
             self.skip(&path, "name it on the command line if it should be read");
@@ -87,6 +97,13 @@ impl Walk<'_> {
         let message = "this file is skipped, because its name does not end in `.toml`";
         self.report.add(Diagnostic::new(Severity::Warning, place, message, fix));
     }
+}
+
+/// Whether an editor has added `.txt` to the name of a file that would be read.
+fn is_renamed(name: &str) -> bool {
+    let before = name.strip_suffix(".txt").and_then(|stem| stem.rsplit_once('.'));
+    before
+        .is_some_and(|(_, extension)| extension == "toml" || storm::EXTENSIONS.contains(&extension))
 }
 
 /// Only the start is read, since placements and plans can be very large.

@@ -136,10 +136,11 @@ pub(crate) fn parse_mapped_cluster(
     cluster::read_mapped(&Document::parse_either(name, text)?, lookup)
 }
 
-/// Reads any mix of topology files and folders of them, in the order of their paths.
+/// Reads any mix of topology files and folders of them, in the order of their paths. Flux files
+/// are read with their includes, but with no properties and nothing from the environment.
 pub fn read_topologies(paths: &[PathBuf]) -> Result<Loaded<Vec<Topology>>, Report> {
     let mut report = Report::default();
-    let topologies = gather_topologies(paths, None, None, &mut report);
+    let topologies = gather_topologies(paths, &storm::Options::default(), None, None, &mut report);
     report.conclude(Some(topologies))
 }
 
@@ -149,11 +150,20 @@ pub fn read_cluster_and_topologies(
     cluster_path: &Path,
     topology_paths: &[PathBuf],
 ) -> Result<Loaded<(Cluster, Vec<Topology>)>, Report> {
+    read_workload(cluster_path, topology_paths, &storm::Options::default())
+}
+
+/// The same with options for Storm's files.
+pub(crate) fn read_workload(
+    cluster_path: &Path,
+    topology_paths: &[PathBuf],
+    options: &storm::Options,
+) -> Result<Loaded<(Cluster, Vec<Topology>)>, Report> {
     let mut report = Report::default();
     let cluster = report.absorb(read_cluster(cluster_path));
     let offer = cluster.as_ref().map(Offer::of);
     let topologies =
-        gather_topologies(topology_paths, Some(cluster_path), offer.as_ref(), &mut report);
+        gather_topologies(topology_paths, options, Some(cluster_path), offer.as_ref(), &mut report);
     report.conclude(cluster.map(|cluster| (cluster, topologies)))
 }
 
@@ -176,17 +186,19 @@ pub(crate) fn read_placement_unchecked(path: &Path) -> Result<Placement, Report>
 
 fn gather_topologies(
     paths: &[PathBuf],
+    options: &storm::Options,
     except: Option<&Path>,
     offer: Option<&Offer<'_>>,
     report: &mut Report,
 ) -> Vec<Topology> {
-    let gathered = gather_with_text(paths, except, offer, report, drop);
+    let gathered = gather_with_text(paths, options, except, offer, report, drop);
     gathered.into_iter().map(|(topology, ())| topology).collect()
 }
 
-/// Each topology, with what `keep` makes of its text.
+/// Each topology, with what `keep` makes of its text, which for one of Storm's is our TOML.
 fn gather_with_text<T: Send>(
     paths: &[PathBuf],
+    options: &storm::Options,
     except: Option<&Path>,
     offer: Option<&Offer<'_>>,
     report: &mut Report,
@@ -199,8 +211,21 @@ fn gather_with_text<T: Send>(
         let loaded = Named::read(&parse(&name, &text)?, offer)?;
         Ok(loaded.map(|named| (named, keep(text))))
     };
-    let files = folders::list_files(paths, &["toml"], except, report);
-    let results: Vec<_> = files.par_iter().map(read).collect();
+    let mut files = folders::list_files(paths, &["toml"], except, report);
+    let mut converted = storm::Converted::read(paths, &mut files, options, report);
+    let own: Vec<_> =
+        files.par_iter().map(|path| (!converted.holds(path)).then(|| read(path))).collect();
+    let with_text = |named: Named| {
+        let text = format_topology(&named.topology);
+        (named, keep(text))
+    };
+    let results: Vec<_> = files
+        .iter()
+        .zip(own)
+        .filter_map(|(path, own)| {
+            own.or_else(|| Some(converted.take(path, offer)?.map(|loaded| loaded.map(with_text))))
+        })
+        .collect();
     let mut roster = Roster::default();
     let enrol = |result| {
         let (named, kept) = report.absorb(result)?;

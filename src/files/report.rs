@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::model::{is_control, keywords};
 
 /// Diagnostics kept for one file, and shown for one run. The rest are only counted.
-const MAX_SHOWN: usize = 100;
+pub(super) const MAX_SHOWN: usize = 100;
 /// Characters kept of a message, which may quote a value of any length.
 const MAX_MESSAGE: usize = 700;
 /// Characters of a line kept on each side of a mistake, and of the mistake itself.
@@ -188,7 +188,7 @@ impl Report {
         self.add_with(diagnostic.severity, || diagnostic);
     }
 
-    fn merge(&mut self, other: Self) {
+    pub(super) fn merge(&mut self, other: Self) {
         let totals = (self.errors + other.errors, self.warnings + other.warnings);
         other.diagnostics.into_iter().for_each(|diagnostic| self.add(diagnostic));
         (self.errors, self.warnings) = totals;

@@ -12,7 +12,7 @@ use crate::model::{Offer, Topology, excess};
 /// A topology, with where its name is written.
 pub(super) struct Named {
     pub topology: Topology,
-    place: Place,
+    pub place: Place,
 }
 
 impl Named {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Loaded, Report, gather_with_text, json, read_text};
+use super::{Loaded, Report, gather_with_text, json, read_text, storm};
 
 const MAX_TOKEN_BYTES: u64 = 1 << 20;
 
@@ -20,10 +20,14 @@ impl Source {
 }
 
 /// Reads and checks any mix of topology files and folders. Every topology that a command sends
-/// passes through here, so this is the place to convert a kind of file that the service lacks.
-pub(crate) fn read_sources(paths: &[PathBuf]) -> Result<Loaded<Vec<Source>>, Report> {
+/// passes through here, and Storm's become TOML: the service must never follow an include, or
+/// fill a placeholder from its own environment.
+pub(crate) fn read_sources(
+    paths: &[PathBuf],
+    options: &storm::Options,
+) -> Result<Loaded<Vec<Source>>, Report> {
     let mut report = Report::default();
-    let read = gather_with_text(paths, None, None, &mut report, |text| text).into_iter();
+    let read = gather_with_text(paths, options, None, None, &mut report, |text| text).into_iter();
     let sources = read.map(|(topology, text)| Source { name: topology.name().to_owned(), text });
     report.conclude(Some(sources.collect()))
 }

@@ -10,7 +10,7 @@ use super::rack_map::Dependencies;
 use super::reader::Document;
 use super::roster::{Named, Roster};
 use super::{Diagnostic, Kind, Loaded, MAX_JSON_BYTES, MAX_TOML_BYTES, Place, Report};
-use super::{cluster, json, placement, plan, state};
+use super::{cluster, json, placement, plan, state, storm};
 use crate::model::{Cluster, Offer, Placement, State, Topology};
 use crate::scheduler::Plan;
 
@@ -32,10 +32,14 @@ pub(crate) struct Surveyed {
 }
 
 /// Reads every file. If just one is a cluster, the topologies are checked against it.
-pub(crate) fn survey(paths: &[PathBuf]) -> (Vec<Surveyed>, Report) {
+pub(crate) fn survey(paths: &[PathBuf], options: &storm::Options) -> (Vec<Surveyed>, Report) {
     let mut report = Report::default();
-    let files = list_files(paths, &["toml", "json"], None, &mut report);
-    let firsts: Vec<_> = files.par_iter().map(|path| first_pass(path)).collect();
+    let mut files = list_files(paths, &["toml", "json"], None, &mut report);
+    let mut converted = storm::Converted::read(paths, &mut files, options, &mut report);
+    let first = |path: &PathBuf| {
+        if converted.holds(path) { Ok(First::Converted) } else { first_pass(path) }
+    };
+    let firsts: Vec<_> = files.par_iter().map(first).collect();
     let mut clusters = firsts.iter().filter_map(|first| match first {
         Ok(First::Read(Kind::Cluster, result)) => Some(result),
         _ => None,
@@ -51,7 +55,10 @@ pub(crate) fn survey(paths: &[PathBuf]) -> (Vec<Surveyed>, Report) {
             Document::parse_either(&name, text).and_then(|file| Named::read(&file, offer.as_ref())),
         )
     };
-    let topologies: Vec<_> = files.par_iter().zip(&firsts).map(read_topology).collect();
+    let mut topologies: Vec<_> = files.par_iter().zip(&firsts).map(read_topology).collect();
+    for (path, topology) in files.iter().zip(&mut topologies).filter(|(_, own)| own.is_none()) {
+        *topology = converted.take(path, offer.as_ref());
+    }
 
     let mut roster = Roster::default();
     let mut surveyed = Vec::new();
@@ -60,7 +67,7 @@ pub(crate) fn survey(paths: &[PathBuf]) -> (Vec<Surveyed>, Report) {
         let (kind, content) = match first {
             Err(wrong) => (None, report.absorb(Err(wrong))),
             Ok(First::Read(kind, result)) => (Some(kind), report.absorb(result)),
-            Ok(First::Topology(_)) => {
+            Ok(First::Topology(_) | First::Converted) => {
                 let named = topology.and_then(|result| report.absorb(result));
                 let topology = named.map(|named| roster.enrol(named, &mut report));
                 (Some(Kind::Topology), topology.map(Box::new).map(Content::Topology))
@@ -76,6 +83,8 @@ pub(crate) fn survey(paths: &[PathBuf]) -> (Vec<Surveyed>, Report) {
 enum First {
     Read(Kind, Result<Loaded<Content>, Report>),
     Topology(String),
+    /// One of Storm's topologies.
+    Converted,
 }
 
 fn first_pass(path: &Path) -> Result<First, Report> {

@@ -9,6 +9,7 @@ mod client;
 mod cluster_command;
 mod constraints;
 mod files;
+mod flux;
 mod health;
 mod init;
 mod load;

@@ -14,7 +14,8 @@ use super::arguments::{Format, keyword};
 use super::output::{self, counted};
 use super::past::Past;
 use super::view::write_health;
-use crate::files::{printable, read_cluster, read_cluster_and_topologies, read_placement};
+use crate::cli::flux::Flux;
+use crate::files::{printable, read_cluster, read_placement, read_workload};
 use crate::model::{RackOrder, Topology, TopologyPlacement, Worker};
 use crate::placement::{Executor, Ledger, Slot, TopologyId};
 use crate::scheduler::{Health, Snapshot};
@@ -41,6 +42,8 @@ pub(super) struct Arguments {
     /// How to print the result
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
+    #[command(flatten)]
+    flux: Flux,
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
@@ -68,7 +71,7 @@ impl Arguments {
             return Ok(Ledger::new(output::warned(read_cluster(&self.cluster)?)));
         };
         let (cluster, topologies) =
-            output::warned(read_cluster_and_topologies(&self.cluster, &self.paths)?);
+            output::warned(read_workload(&self.cluster, &self.paths, &self.flux.options())?);
         let placement = output::warned(read_placement(from)?);
         let mut ledger = Ledger::new(cluster);
         let mut unclaimed: BTreeMap<String, Topology> =

@@ -11,6 +11,7 @@ use super::topology::add_setting;
 use crate::api::{Change, Document, Proposal, RebalanceRequest};
 use crate::cli::arguments::{cost, keyword, share};
 use crate::cli::exit::Usage;
+use crate::cli::flux::Flux;
 use crate::cli::view::{write_list, write_plan};
 use crate::cli::{Outcome, output};
 use crate::files::sources::{Source, read_sources};
@@ -33,6 +34,8 @@ pub(in crate::cli) struct Arguments {
     why: Why,
     #[command(flatten)]
     service: Service,
+    #[command(flatten)]
+    flux: Flux,
 }
 
 #[derive(clap::Args)]
@@ -91,11 +94,11 @@ impl RebalanceOptions {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let Arguments { changes, options, show, workers, why, service } = arguments;
+    let Arguments { changes, options, show, workers, why, service, flux } = arguments;
     let client = service.client_for_search()?;
     let proposal: Proposal = match show {
         Some(id) => client.get(&format!("/v1/plans/{id}"))?,
-        None => client.post(&why.add_to("/v1/plans"), &changes.read(options)?)?,
+        None => client.post(&why.add_to("/v1/plans"), &changes.read(options, flux)?)?,
     };
     service.show(&proposal, |out| write_proposal(out, &proposal, *workers, service))?;
     let is_whole = proposal.plan.by_topology.iter().all(|it| it.status == Status::Placed);
@@ -103,14 +106,14 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
 }
 
 impl Changes {
-    fn read(&self, options: &RebalanceOptions) -> anyhow::Result<Change> {
+    fn read(&self, options: &RebalanceOptions, flux: &Flux) -> anyhow::Result<Change> {
         let request = options.request();
         if !self.rebalance && (options.goal.is_some() || request != RebalanceRequest::default()) {
             Err(Usage(
                 "--goal and the limits on restarts are for a rebalance; add --rebalance".into(),
             ))?;
         }
-        let sources = output::warned(read_sources(&self.paths)?);
+        let sources = output::warned(read_sources(&self.paths, &flux.options())?);
         let mut change = Change {
             submit: sources.into_iter().map(document).collect::<Result<_, _>>()?,
             kill: self.kill.clone(),

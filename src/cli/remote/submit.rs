@@ -9,6 +9,7 @@ use super::status::write_topologies;
 use super::topology::wait_for;
 use super::wait::Waiting;
 use crate::api::TopologyDetail;
+use crate::cli::flux::Flux;
 use crate::cli::{Outcome, output};
 use crate::files::sources::{Source, read_sources};
 
@@ -23,11 +24,13 @@ pub(in crate::cli) struct Arguments {
     waiting: Waiting,
     #[command(flatten)]
     service: Service,
+    #[command(flatten)]
+    flux: Flux,
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let Arguments { paths, why, waiting, service } = arguments;
-    let loaded = read_sources(paths)?;
+    let Arguments { paths, why, waiting, service, flux } = arguments;
+    let loaded = read_sources(paths, &flux.options())?;
     let shown: Vec<_> = loaded.warnings.diagnostics().iter().map(|it| it.message.clone()).collect();
     let sources = output::warned(loaded);
     let client = service.client()?;

@@ -1,0 +1,88 @@
+//! Flux files given straight to other commands.
+
+use rstest::rstest;
+
+use super::{WORDS, with};
+use crate::service::{Server, racks};
+use crate::support::Sandbox;
+
+const SCHEDULE: &str = "schedule --cluster racks.toml --format json";
+
+/// A folder of one topology, its includes and a storm.yaml.
+fn folder() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("racks.toml", racks(&[("r1", "n[1-2]")]))
+        .write("p", "name=clicks")
+        .write(
+            "all/main.flux",
+            "name: ${name}\nincludes: [{ file: graph.yml }, { file: conf.yaml }]",
+        )
+        .write("all/graph.yml", WORDS.replace("name: words\n", ""))
+        .write("all/conf.yaml", "config: { topology.priority: 3 }")
+        .write("all/storm.yaml", "nimbus.seeds: [a]");
+    sandbox
+}
+
+#[test]
+fn a_folder_schedules_as_its_import_does() {
+    let sandbox = folder();
+    let imported = sandbox.run("import topology all/main.flux --properties p").exits(0);
+    sandbox.write("clicks.toml", imported.stdout);
+    let [direct, converted] = ["all --properties p", "clicks.toml"]
+        .map(|paths| sandbox.run(&format!("{SCHEDULE} {paths}")).exits(0));
+    assert_eq!(direct.json()["topologies"], converted.json()["topologies"]);
+    assert_eq!(direct.stderr, "");
+
+    sandbox.write("now.json", direct.stdout);
+    sandbox.run("rebalance --cluster racks.toml all --properties p --from now.json").exits(0);
+    let validated = sandbox.run("validate racks.toml all --properties p").exits(0).stdout;
+    assert!(validated.contains("topology clicks") && validated.contains("2 files"), "{validated}");
+}
+
+#[rstest]
+#[case::empty("")]
+#[case::cut_off("name: other\n")]
+#[case::not_yaml("name: [")]
+#[case::own_include("includes: [{ file: other.yaml }]")]
+fn a_broken_file_in_a_folder_stops_the_run(#[case] text: &str) {
+    let sandbox = folder();
+    sandbox.write("all/other.yaml", text);
+    let run = sandbox.run(&format!("{SCHEDULE} all --properties p")).exits(2).says("other.yaml");
+    assert_eq!(run.stdout, "");
+}
+
+#[test]
+fn a_folder_of_other_yaml_holds_no_topology() {
+    let sandbox = folder();
+    sandbox.write("other/pod.yaml", "kind: Pod");
+    sandbox.run(&format!("{SCHEDULE} other")).exits(2).says("is skipped").says("holds no topology");
+}
+
+#[test]
+fn an_included_topology_with_its_own_name_runs_too() {
+    let sandbox = folder();
+    sandbox.write("all/graph.yml", WORDS);
+    let placement = sandbox.run(&format!("{SCHEDULE} all --properties p")).exits(0).json();
+    assert_eq!(placement["topologies"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn the_client_converts_and_the_service_reads_neither_files_nor_its_environment() {
+    let sandbox = with(WORDS);
+    let server = Server::on(&sandbox, &racks(&[("r1", "n[1-2]")]));
+    let path = sandbox.path("words.yaml");
+    let flux = format!("name: words\nincludes: [{{ file: '{}' }}]", path.display());
+    let json = serde_json::json!({ "name": "words", "includes": [{ "file": path }] });
+    for body in [flux.clone(), json.to_string()] {
+        assert!((400..500).contains(&server.put("words", &body).status));
+    }
+    server.call("GET", "/v1/topologies/words").is(404);
+    let literal = "name = 'a'\nowner = '${ENV-PATH}'\n[[spouts]]\nid = 's'";
+    assert_eq!(server.submit("a", literal)["owner"], "${ENV-PATH}");
+
+    sandbox.write("main.yaml", flux);
+    sandbox.run(&format!("submit main.yaml --server http://{}", server.address())).exits(0);
+    let sent = server.call("GET", "/v1/topologies/words/source").text;
+    assert_eq!(sent, sandbox.run("import topology main.yaml").exits(0).stdout);
+}
