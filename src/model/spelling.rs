@@ -43,7 +43,7 @@ fn distance(word: &str, name: &str) -> Option<usize> {
 
 /// A count and its noun: `1 rack`, `2 racks`, `3 topologies`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
-    match noun.strip_suffix('y') {
+    match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u'])) {
         _ if count == 1 => format!("1 {noun}"),
         Some(stem) => format!("{count} {stem}ies"),
         None => format!("{count} {noun}s"),

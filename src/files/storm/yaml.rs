@@ -1,13 +1,12 @@
 //! YAML 1.1 as Storm's SnakeYAML reads it, within bounds, and with the line of every value.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span};
 
-use crate::files::{Diagnostic, Place, Report, read_text};
+use crate::files::{Diagnostic, Place, Report};
 
 /// Bytes in a file, and in all its text once aliases are expanded.
 pub(crate) const MAX_BYTES: u64 = 16 << 20;
@@ -123,12 +122,8 @@ pub(crate) struct Flaw {
     pub fix: &'static str,
 }
 
-/// Reads a file. One that holds only comments is null.
-pub(crate) fn read(path: &Path) -> Result<Node, Report> {
-    parse(&path.to_string_lossy(), &read_text(path, MAX_BYTES)?)
-}
-
-/// The same for text; `name` stands for the file in messages.
+/// Reads a file's text, which is null if it holds only comments;
+/// `name` stands for the file in messages.
 pub(crate) fn parse(name: &str, text: &str) -> Result<Node, Report> {
     compose(text).map_err(|Flaw { line, message, fix }| {
         let content = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();

@@ -13,6 +13,7 @@ use super::{WORDS, configured, with};
 #[case::placeholder_in_key(configured("topology.priority: '${p}'"), 13, "placeholder `${p}`")]
 #[case::placeholder_breaks_yaml(format!("{WORDS}components: [${{n}}]"), 13, "placeholders: ${n}")]
 #[case::template(WORDS.replace('3', "{{ count }}"), 7, "not been rendered")]
+#[case::no_break_space(WORDS.replace("to: ", "to:\u{a0}"), 10, "no-break space")]
 #[case::zero(WORDS.replace('3', "0"), 7, "not a whole number above 0")]
 #[case::unknown_end(WORDS.replace("to: count", "to: cuont"), 10, "no component `cuont`")]
 #[case::into_spout(WORDS.replace("to: count", "to: read"), 9, "cannot enter the spout")]

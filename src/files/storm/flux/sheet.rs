@@ -50,7 +50,16 @@ impl Lines {
             return Diagnostic::error(self.place(line), TEMPLATE, TEMPLATE_FIX);
         }
         if placeholders(broken).next().is_none() {
-            return Diagnostic::error(self.place(flaw.line), &flaw.message, flaw.fix);
+            let index = self.origins.get(flaw.line.saturating_sub(1));
+            let written = index.map_or("", |&index| &self.written[index]);
+            let fix = if placeholders(written).next().is_some() {
+                "check the value that fills this line's placeholder; its quotes are taken as they are"
+            } else if written.contains('\u{a0}') {
+                "retype this line: it holds a no-break space"
+            } else {
+                flaw.fix
+            };
+            return Diagnostic::error(self.place(flaw.line), &flaw.message, fix);
         }
         let mut seen = BTreeSet::new();
         let texts = [broken].into_iter().chain(code().map(|(text, _)| text));
