@@ -17,8 +17,10 @@ def checks(bench: Bench) -> Iterator[Check]:
 
 
 def reads_alike(bench: Bench, code: Path, toml: Path) -> None:
-    found, stated = (bench.run("import", "topology", path).stdout for path in (code, toml))
-    expect("the topology", found, stated)
+    # Written out again, the TOML loses its comments and its own spelling.
+    bench.run("import", "topology", toml.parent, "--out", "stated")
+    stated = (bench.scratch / "stated" / toml.name).read_text(encoding="utf-8")
+    expect("the topology", bench.run("import", "topology", code).stdout, stated)
 
 
 def schedules_alike(bench: Bench, stored: Path, case: Path) -> None:

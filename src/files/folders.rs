@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::disk::unreadable;
+use super::storm::nimbus;
 use super::{Diagnostic, Kind, Place, Report, Severity, storm};
 
 /// The files that `paths` name or hold at any depth, sorted, each once. In a folder only the
@@ -34,7 +35,8 @@ pub(super) fn list_files(
     }
     files.sort();
     let mut seen = BTreeSet::new();
-    files.into_iter().filter_map(|(path, identity)| seen.insert(identity).then_some(path)).collect()
+    let distinct = files.into_iter().filter_map(|(path, same)| seen.insert(same).then_some(path));
+    nimbus::one_for_each(distinct.collect(), report)
 }
 
 pub(super) fn holds_nothing(folder: &Path) -> Diagnostic {
@@ -66,7 +68,9 @@ struct Walk<'w> {
 
 impl Walk<'_> {
     fn folder(&mut self, folder: &Path) {
-        if self.folders.insert(identity(folder)) {
+        if let Some(code) = nimbus::supervised_code(folder) {
+            self.entry(code);
+        } else if self.folders.insert(identity(folder)) {
             match sorted_entries(folder) {
                 Ok(paths) => paths.into_iter().for_each(|path| self.entry(path)),
                 Err(error) => self.report.add(unreadable(folder, &error)),
@@ -82,7 +86,10 @@ impl Walk<'_> {
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         if path.is_dir() {
             self.folder(&path);
-        } else if self.extensions.contains(&extension) || storm::EXTENSIONS.contains(&extension) {
+        } else if self.extensions.contains(&extension)
+            || storm::EXTENSIONS.contains(&extension)
+            || nimbus::is_stored(&path)
+        {
             let identity = identity(&path);
             self.files.push((path, identity));
         } else if is_renamed(&name) || strsim::osa_distance(extension, "toml") == 1 {

@@ -139,8 +139,16 @@ pub(crate) fn parse_mapped_cluster(
 /// Reads any mix of topology files and folders of them, in the order of their paths. Flux files
 /// are read with their includes, but with no properties and nothing from the environment.
 pub fn read_topologies(paths: &[PathBuf]) -> Result<Loaded<Vec<Topology>>, Report> {
+    read_topologies_with(paths, &storm::Options::default())
+}
+
+/// The same with options for Storm's files.
+pub(crate) fn read_topologies_with(
+    paths: &[PathBuf],
+    options: &storm::Options,
+) -> Result<Loaded<Vec<Topology>>, Report> {
     let mut report = Report::default();
-    let topologies = gather_topologies(paths, &storm::Options::default(), None, None, &mut report);
+    let topologies = gather_topologies(paths, options, None, None, &mut report);
     report.conclude(Some(topologies))
 }
 

@@ -13,6 +13,7 @@ mod flux;
 mod health;
 mod init;
 mod load;
+mod nimbus;
 mod placing;
 mod plans;
 mod policy;

@@ -2,6 +2,7 @@
 
 pub(crate) mod config;
 mod flux;
+pub(super) mod nimbus;
 pub(crate) mod properties;
 #[cfg(feature = "cli")]
 pub(crate) mod supervisor;

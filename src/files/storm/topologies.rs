@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::Options;
 use super::flux::{self, Context, Look, Reading};
+use super::{Options, nimbus};
 use crate::files::folders::{extension, holds_nothing, identity};
 use crate::files::roster::Named;
 use crate::files::{Diagnostic, Loaded, Place, Report, Severity};
@@ -17,7 +17,12 @@ pub(crate) const EXTENSIONS: [&str; 3] = ["yaml", "yml", "flux"];
 
 /// Reads one file as a topology, whatever it is called.
 fn read_file(path: &Path, context: &Context) -> Reading {
-    flux::read(path, context)
+    if !nimbus::is_serialised(path) {
+        return flux::read(path, context);
+    }
+    let named = |topology| Named { topology, place: Place::file(&path.to_string_lossy()) };
+    let result = nimbus::read(path, context.default_values()).map(|loaded| loaded.map(named));
+    Reading { result, look: Look::Whole, includes: Default::default() }
 }
 
 /// The same on its own.
@@ -39,7 +44,9 @@ impl Converted {
         options: &Options,
         report: &mut Report,
     ) -> Self {
-        let is_storms = |path: &&PathBuf| EXTENSIONS.contains(&extension(path).as_str());
+        let is_storms = |path: &&PathBuf| {
+            EXTENSIONS.contains(&extension(path).as_str()) || nimbus::is_serialised(path)
+        };
         let context = match Context::read(options) {
             Ok(context) => context,
             Err(broken) => {

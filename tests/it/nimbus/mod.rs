@@ -209,3 +209,18 @@ fn system_components_and_streams_are_left_out_with_a_warning() {
     let run = run.says("own components: __acker").says("2 streams of Storm's own");
     assert_eq!((run.stdout.matches("[[streams]]").count(), run.stdout.contains("__")), (2, false));
 }
+
+#[test]
+fn many_topologies_need_a_folder_which_they_neither_leave_nor_overwrite() {
+    let sandbox = Sandbox::new();
+    store(&sandbox, "dist/a-", "../up", 3);
+    store(&sandbox, "dist/b-", "orders", 3);
+    sandbox.run("import topology dist").exits(2).says("add --out DIR");
+    sandbox.write("kept/orders.toml", "# edited");
+    sandbox.run("import topology dist --out kept").exits(2).says("exists and differs");
+    assert_eq!(sandbox.read("kept/orders.toml"), "# edited");
+    for _ in 0..2 {
+        sandbox.run("import topology dist --out made").exits(0);
+    }
+    assert!(sandbox.read("made/%2E%2E%2Fup.toml").starts_with("name = \"../up\""));
+}

@@ -81,6 +81,14 @@ pub(crate) fn affects_scheduling(key: &str) -> bool {
         || SCHEDULING_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
 }
 
+/// Whether a key has no counterpart, but loses nothing with this value.
+pub(crate) fn asks_for_nothing(key: &str, value: &Value) -> bool {
+    match LOSSES.iter().find(|loss| loss.key == key) {
+        Some(loss) => !(loss.matters)(value),
+        None => !USED.contains(&key) && !is_set(value),
+    }
+}
+
 impl Conversion<'_> {
     pub(super) fn warn_of_losses(&mut self, topology: Settings<'_>) {
         let description = self.description;

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-pub(crate) use losses::affects_scheduling;
+pub(crate) use losses::{affects_scheduling, asks_for_nothing};
 use settings::Settings;
 
 use crate::files::report::MAX_SHOWN;

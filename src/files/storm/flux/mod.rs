@@ -34,6 +34,11 @@ pub(super) struct Context {
 }
 
 impl Context {
+    /// The values of storm.yaml.
+    pub fn default_values(&self) -> serde_json::Map<String, serde_json::Value> {
+        self.defaults.iter().map(|(key, (node, _))| (key.clone(), node.to_json())).collect()
+    }
+
     pub fn read(options: &Options) -> Result<Self, Report> {
         let mut values = Values { environment: options.environment, ..Values::default() };
         for path in &options.properties {

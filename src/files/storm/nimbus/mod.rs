@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use layout::{CODE, CONF, Id, sibling};
 pub(in crate::files) use layout::{is_stored, one_for_each, supervised_code};
 
-use super::config::Description;
+use super::config::{Description, asks_for_nothing};
 use crate::files::disk::read_bytes;
 use crate::files::{Diagnostic, Loaded, Place, Report, Severity};
 use crate::model::Topology;
@@ -32,7 +32,7 @@ pub(in crate::files) fn is_serialised(path: &Path) -> bool {
 /// Reads a topology from either of its two files. `defaults` is the cluster's storm.yaml.
 pub(in crate::files) fn read(
     path: &Path,
-    defaults: &Map<String, Value>,
+    defaults: Map<String, Value>,
 ) -> Result<Loaded<Topology>, Report> {
     let code_path = sibling(path, CODE).unwrap_or_else(|| path.to_owned());
     if path.exists() && !code_path.exists() {
@@ -55,7 +55,6 @@ pub(in crate::files) fn read(
     if let Some(Value::String(stated)) = config.remove(describe::NAME) {
         name = stated.trim().to_owned();
     }
-    let defaults = defaults.clone();
     let mut description = Description { source, name, config, defaults, ..Description::default() };
     describe::describe(code, &mut description, &mut report);
     let topology = report.absorb(description.to_topology());
@@ -72,8 +71,10 @@ fn read_conf(path: &Path) -> Result<Map<String, Value>, Report> {
         describe::scheduling_keys(&read_blob(path, MAX_CONF_BYTES)?).map_err(|error| {
             refusal(path, &format!("the configuration {}", not_an_object(&error)), COPY_AGAIN)
         })?;
-    // Nimbus merges in Storm's defaults, and this one is not a wish that would be lost.
-    config.retain(|key, value| !(key == "topology.workers" && *value == 1));
+    // Nimbus merges in Storm's defaults, which are not wishes that would be lost.
+    config.retain(|key, value| {
+        !(asks_for_nothing(key, value) || key == "topology.workers" && *value == 1)
+    });
     Ok(config)
 }
 
