@@ -22,3 +22,9 @@ pub(crate) use topology::*;
 
 /// The longest that a request may ask to be held, in seconds.
 pub(crate) const MAX_WAIT_SECONDS: f64 = 25.0;
+
+/// What both ends use for TLS.
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far sooner")]
+pub(crate) fn cryptography() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
+}

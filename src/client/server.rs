@@ -12,7 +12,7 @@ use ureq::{Agent, Body, Proxy};
 
 use super::error::{ClientError, Failure};
 use super::request::Request;
-use crate::api::{ErrorBody, MAX_WAIT_SECONDS};
+use crate::api::{ErrorBody, MAX_WAIT_SECONDS, cryptography};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 /// Longer than any request is held.
@@ -23,7 +23,7 @@ const LARGE_BODY_BYTES: usize = 256 << 10;
 pub(super) struct Server {
     /// Without a final slash.
     pub url: String,
-    agent: Agent,
+    pub agent: Agent,
 }
 
 impl Server {
@@ -37,7 +37,8 @@ impl Server {
             let system = rustls_native_certs::load_native_certs().certs;
             roots.extend(system.iter().map(|der| Certificate::from_der(der).to_owned()));
         }
-        let tls = TlsConfig::builder().root_certs(RootCerts::new_with_certs(&roots)).build();
+        let tls = TlsConfig::builder().root_certs(RootCerts::new_with_certs(&roots));
+        let tls = tls.unversioned_rustls_crypto_provider(cryptography()).build();
         Ok(uris.iter().map(|uri| Self::new(uri, tls.clone())).collect())
     }
 

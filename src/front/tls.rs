@@ -9,6 +9,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{Error, ServerConfig};
 
 use super::FrontError;
+use crate::api::cryptography;
 
 const NO_CHAIN: &str = "it holds no certificate; give a PEM file with a BEGIN CERTIFICATE line";
 const NO_KEY: &str =
@@ -18,9 +19,7 @@ pub(super) fn configure(chain_path: &Path, key_path: &Path) -> Result<RustlsConf
     let chain = read_chain(chain_path).map_err(|error| unread(chain_path, error, NO_CHAIN))?;
     let key =
         PrivateKeyDer::from_pem_file(key_path).map_err(|error| unread(key_path, error, NO_KEY))?;
-    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far sooner")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let mut config = ServerConfig::builder_with_provider(provider)
+    let mut config = ServerConfig::builder_with_provider(cryptography())
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
         .map_err(|error| unusable(chain_path, key_path, &error))?;
