@@ -92,7 +92,7 @@ impl Planner {
         let (mut current, change) = self.catch_up(&world, since)?;
         let listens = listens || change == Change::Cluster;
         let is_outdated = (listens && self.listen(&mut current)?)
-            || ((listens || change != Change::None) && !self.run_round(&mut current)?);
+            || ((listens || change != Change::None) && !self.run_round(&mut current, !listens)?);
         if is_outdated {
             self.remember_loads(&current.scheduler.snapshot().state);
             self.hub.planner.call();

@@ -4,26 +4,41 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Current, Planner};
 use crate::api::ApiError;
-use crate::model::{Exclusion, State};
-use crate::scheduler::{Outcome, RoundReport};
+use crate::model::{Exclusion, State, Status};
+use crate::scheduler::{
+    Changes, Eviction, HealthReport, Outcome, Reason, Restarts, RoundReport, TopologyUpdate,
+};
 use crate::service::clock;
 use crate::service::edit::{Decision, Edit};
-use crate::service::world::{NodeHealth, Turns, World};
+use crate::service::world::{Entry, NodeHealth, Turns, World};
 
-/// A round's report names no more topologies, owners or nodes than this.
+/// A round's report names no more topologies or hosts than this.
 const REPORTED: usize = 50;
 
 impl Planner {
-    /// Says whether the scheduler still agrees with the world.
-    pub(super) fn run_round(&mut self, current: &mut Current) -> Result<bool, ApiError> {
+    /// Says whether the scheduler still agrees with the world. `is_routine` says that nothing but
+    /// topologies has changed.
+    pub(super) fn run_round(
+        &mut self,
+        current: &mut Current,
+        is_routine: bool,
+    ) -> Result<bool, ApiError> {
         let Current { scheduler, world, .. } = current;
-        let started = Instant::now();
-        let outcome = scheduler.round(clock::now(), &self.hub.options)?;
-        let decision = decision_of(world, outcome, started);
+        let (started, options) = (Instant::now(), &self.hub.options);
+        let decision = if is_routine && is_untroubled(world) {
+            let changes = scheduler.step(clock::now(), options)?;
+            if changes.topologies.iter().any(|update| update.entry.reason.is_some()) {
+                // Only a whole outcome says what would make room.
+                self.hub.planner.call_to_listen();
+            }
+            decision_of_changes(world, &changes, &scheduler.snapshot().state, started)
+        } else {
+            decision_of(world, scheduler.round(clock::now(), options)?, started)
+        };
         self.hub.metrics.count_round(started.elapsed());
         scheduler.take_removals();
         if decision.is_empty() {
@@ -59,38 +74,104 @@ pub(super) fn clear_the_way(edit: &mut Edit, seen: &World, decision: &Decision) 
     edit.world.epoch == seen.epoch
 }
 
+/// Whether there is no refusal and no exclusion to keep up to date.
+fn is_untroubled(world: &World) -> bool {
+    let is_content = |entry: &Entry| {
+        world
+            .crews
+            .get(entry.name())
+            .is_some_and(|crew| crew.reason.is_none() || crew.generation == 0)
+    };
+    world.wanted().all(is_content)
+        && world.nodes.values().all(|node| node.health.excluded.is_none())
+}
+
+fn decision_of_changes(
+    world: &World,
+    changes: &Changes,
+    state: &State,
+    started: Instant,
+) -> Decision {
+    let updates: HashMap<&str, &TopologyUpdate> =
+        changes.topologies.iter().map(|it| (&*it.entry.name, it)).collect();
+    // An update that moves nothing has been seen all the same.
+    let statuses = world.wanted().filter_map(|entry| match updates.get(entry.name()) {
+        Some(update) => Some((entry.name(), update.entry.status, update.entry.reason.as_ref())),
+        None => world
+            .crews
+            .get(entry.name())
+            .map(|crew| (entry.name(), crew.status, crew.reason.as_ref())),
+    });
+    let mut decision = Decision::new(world, statuses, &changes.waves);
+    note_evictions(
+        &mut decision,
+        changes.topologies.iter().map(|it| (&it.entry.name, &it.eviction)),
+    );
+    remember(&mut decision, world, state, |_| None);
+    decision.report = report(&decision, world, changes.restarts, &HealthReport::default(), started);
+    decision
+}
+
 pub(super) fn decision_of(world: &World, outcome: &Outcome, started: Instant) -> Decision {
-    let Outcome { placement, plan, report, state, .. } = outcome;
+    let Outcome { placement, plan, report: RoundReport { topologies, health, .. }, state, .. } =
+        outcome;
     let statuses = placement.topologies.iter().map(|it| (&*it.name, it.status, it.reason.as_ref()));
-    let mut decision =
-        Decision::new(world, statuses, plan.as_ref().map_or(&[], |plan| &plan.waves));
-    for topology in report.topologies.iter().filter(|topology| topology.eviction.is_some()) {
-        if let Some(verdict) = decision.verdicts.get_mut(&topology.name) {
-            verdict.eviction.clone_from(&topology.eviction);
+    let (waves, restarts) =
+        plan.as_ref().map(|plan| (&plan.waves[..], plan.restarts)).unwrap_or_default();
+    let mut decision = Decision::new(world, statuses, waves);
+    note_evictions(&mut decision, topologies.iter().map(|it| (&it.name, &it.eviction)));
+    let excluded: HashMap<&str, Exclusion> =
+        health.excluded.iter().map(|it| (&*it.node, it.reason)).collect();
+    remember(&mut decision, world, state, |node| excluded.get(node).copied());
+    decision.report = report(&decision, world, restarts, health, started);
+    decision
+}
+
+fn note_evictions<'a>(
+    decision: &mut Decision,
+    evictions: impl Iterator<Item = (&'a String, &'a Option<Eviction>)>,
+) {
+    for (name, eviction) in evictions.filter(|(_, eviction)| eviction.is_some()) {
+        if let Some(verdict) = decision.verdicts.get_mut(name) {
+            verdict.eviction.clone_from(eviction);
         }
     }
-    let excluded = report.health.excluded.iter().map(|it| (&*it.node, it.reason));
-    let excluded: HashMap<&str, Exclusion> = excluded.collect();
-    remember(&mut decision, world, state, |node| excluded.get(node).copied());
-    if decision.has_moves() {
-        let RoundReport { cells_visited, started: starts, preempted, waiting, health, .. } = report;
-        let changed =
-            report.topologies.iter().filter(|it| decision.verdicts.contains_key(&it.name));
-        decision.report = Some(json!({
-            "schedule_ms": started.elapsed().as_micros() as f64 / 1000.0,
-            "cells_visited": cells_visited,
-            "started": starts,
-            "preempted": preempted,
-            "waiting": waiting,
-            "restarts": plan.as_ref().map(|plan| plan.restarts),
-            "waves": decision.waves,
-            "topologies": changed.take(REPORTED).collect::<Vec<_>>(),
-            "excluded_nodes": health.excluded.len(),
-            "released": health.released.iter().take(REPORTED).collect::<Vec<_>>(),
-            "flagged": health.flagged.iter().take(REPORTED).collect::<Vec<_>>(),
-        }));
+}
+
+/// `None` for a round that moves nothing.
+fn report(
+    decision: &Decision,
+    world: &World,
+    restarts: Restarts,
+    health: &HealthReport,
+    started: Instant,
+) -> Option<Value> {
+    if !decision.has_moves() {
+        return None;
     }
-    decision
+    let verdicts = || decision.verdicts.iter();
+    let status = |name: &str| {
+        decision
+            .verdicts
+            .get(name)
+            .map(|it| it.status)
+            .or(world.crews.get(name).map(|it| it.status))
+    };
+    let topologies = verdicts().take(REPORTED).map(|(name, it)| {
+        json!({ "name": name, "status": it.status, "causes": it.causes, "eviction": it.eviction })
+    });
+    Some(json!({
+        "schedule_ms": started.elapsed().as_micros() as f64 / 1000.0,
+        "started": verdicts().filter(|(_, it)| it.causes.contains(&Reason::Admitted)).count(),
+        "preempted": verdicts().filter(|(_, it)| it.eviction.is_some()).count(),
+        "waiting": world.wanted().filter(|entry| status(entry.name()) == Some(Status::Unplaced)).count(),
+        "restarts": restarts,
+        "waves": decision.waves,
+        "topologies": topologies.collect::<Vec<_>>(),
+        "excluded_nodes": health.excluded.len(),
+        "released": health.released.iter().take(REPORTED).collect::<Vec<_>>(),
+        "flagged": health.flagged.iter().take(REPORTED).collect::<Vec<_>>(),
+    }))
 }
 
 /// Adds what the state holds that must outlast a restart, and that the world lacks.
