@@ -144,7 +144,10 @@ pub(super) fn proposal(world: &World, saved: &SavedPlan) -> Proposal {
 
 pub(super) fn nightly(world: &World) -> Option<NightlyStatus> {
     let (schedule, paused) = (world.cluster.nightly()?.describe(), world.general.nightly_paused);
-    Some(NightlyStatus { schedule, paused, next_at: next_night(world).filter(|_| !paused) })
+    // The monitor may not have taken up a new schedule yet.
+    let next_at =
+        next_night(world).or_else(|| world.cluster.nightly()?.next_after(super::clock::wall()));
+    Some(NightlyStatus { schedule, paused, next_at: next_at.filter(|_| !paused) })
 }
 
 pub(super) fn status(hub: &Hub) -> ServiceStatus {

@@ -16,7 +16,8 @@ fn just_too_late(sandbox: &Sandbox) -> Server {
     server.post("/v1/cordon", &json!({ "places": ["n2"] })).is(200);
     server.submit("t", &(workers("t", 4) + "cpu = 80"));
     server.post("/v1/uncordon", &json!({ "places": ["n2"] })).is(200);
-    server.until("/v1/status", |it| it["nightly"]["next_at"].is_string());
+    // A round each second is time enough for the schedule to have been taken up.
+    server.for_rounds(2, || {});
     server
 }
 
