@@ -50,3 +50,5 @@ pub mod scheduler;
 mod service;
 #[cfg(feature = "cli")]
 mod store;
+#[cfg(feature = "cli")]
+mod storm_ui;

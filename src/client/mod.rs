@@ -55,6 +55,15 @@ pub(crate) struct Client {
     patience: Duration,
 }
 
+/// The URL without a final slash, and the same transport for a server that is not ours.
+pub(crate) fn transport(
+    url: &str,
+    ca: Option<&std::path::Path>,
+) -> Result<(String, ureq::Agent), ClientError> {
+    let Server { url, agent } = Server::all(&[url.to_owned()], ca)?.swap_remove(0);
+    Ok((url, agent))
+}
+
 impl Client {
     /// A client that tries each server once for a request. Nothing is sent yet.
     pub fn new(connection: Connection) -> Result<Self, ClientError> {

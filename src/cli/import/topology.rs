@@ -54,8 +54,7 @@ fn save(topologies: &[Topology], folder: &Path) -> anyhow::Result<()> {
     }
     let mut files = Vec::new();
     for topology in topologies {
-        let stem = utf8_percent_encode(topology.name(), UNFIT_FOR_FILE_NAME);
-        let (path, text) = (folder.join(format!("{stem}.toml")), format_topology(topology));
+        let (path, text) = (folder.join(file_name(topology)), format_topology(topology));
         if path.exists() && fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
             let fix = "remove it, or name another folder";
             return Err(Usage(format!("`{}` exists and differs; {fix}", shown(&path))).into());
@@ -69,4 +68,8 @@ fn save(topologies: &[Topology], folder: &Path) -> anyhow::Result<()> {
         output::print(|out| writeln!(out, "wrote {}", shown(&path)))?;
     }
     Ok(())
+}
+
+pub(super) fn file_name(topology: &Topology) -> String {
+    format!("{}.toml", utf8_percent_encode(topology.name(), UNFIT_FOR_FILE_NAME))
 }

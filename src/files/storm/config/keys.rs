@@ -1,12 +1,12 @@
 //! The keys of Storm's configuration that bear on scheduling.
 
-pub(super) const OWNER: &str = "topology.submitter.user";
+pub(crate) const OWNER: &str = "topology.submitter.user";
 pub(super) const PRIORITY: &str = "topology.priority";
-pub(super) const HEAP_CAP: &str = "topology.worker.max.heap.size.mb";
+pub(crate) const HEAP_CAP: &str = "topology.worker.max.heap.size.mb";
 pub(super) const TASKS: &str = "topology.tasks";
 pub(super) const MAX_TASKS: &str = "topology.max.task.parallelism";
 pub(super) const CPU: &str = "topology.component.cpu.pcore.percent";
-pub(super) const HEAP: &str = "topology.component.resources.onheap.memory.mb";
+pub(crate) const HEAP: &str = "topology.component.resources.onheap.memory.mb";
 pub(super) const OFF_HEAP: &str = "topology.component.resources.offheap.memory.mb";
 pub(crate) const RESOURCES: &str = "topology.component.resources.map";
 pub(crate) const ACKERS: &str = "topology.acker.executors";
