@@ -76,7 +76,7 @@ def findings(binary: Path, scratch: Path) -> Iterator[Finding]:
     for kind, schema in sorted(schemas.items()):
         yield f"the {kind} schema is draft 7", faults(Draft7Validator.META_SCHEMA, schema)
 
-    for kind, folder in (("cluster", "racks"), ("topology", "topologies")):
+    for kind, folder in (("cluster", "racks"), ("topology", "topologies"), ("workload", "workloads")):
         for path in sorted((ROOT / folder).glob("*.toml")):
             yield f"{folder}/{path.name} fits its schema", faults(schemas[kind], load(path))
 

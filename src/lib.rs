@@ -49,6 +49,8 @@ pub mod scheduler;
 #[cfg(feature = "cli")]
 mod service;
 #[cfg(feature = "cli")]
+mod simulator;
+#[cfg(feature = "cli")]
 mod store;
 #[cfg(feature = "cli")]
 mod storm_ui;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{ApiError, Document, ErrorCode, Scale};
-use crate::model::{Placement, StrategyName, Time};
+use crate::model::{Nightly, Placement, StrategyName, Time};
 use crate::placement::Effort;
 use crate::scheduler::{Goal, Options, Plan, Rebalance};
 
@@ -39,6 +39,14 @@ pub(crate) struct RebalanceRequest {
     pub min_gain: Option<f64>,
     /// The share of a topology's executors that may be down at once.
     pub max_down: Option<f64>,
+}
+
+impl From<&Nightly> for RebalanceRequest {
+    fn from(nightly: &Nightly) -> Self {
+        let Nightly { goal, max_restarts, max_restarts_per_topology, min_gain, max_down, .. } =
+            *nightly;
+        Self { goal, max_restarts, max_restarts_per_topology, min_gain, max_down }
+    }
 }
 
 impl RebalanceRequest {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::delivery::{Delivered, Delivery};
 use super::exit::Usage;
-use super::workload::Workload;
+use super::inputs::Inputs;
 use super::{Outcome, output};
 use crate::files::read_plan;
 use crate::scheduler::{ApplyError, Plan};
@@ -19,7 +19,7 @@ pub(super) const PATHS_HELP: &str =
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    workload: Workload,
+    inputs: Inputs,
     /// The placement that the plan was made from
     #[arg(long, value_name = "PLACEMENT")]
     from: PathBuf,
@@ -34,10 +34,10 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let Arguments { workload, from, plan: path, wave, delivery } = arguments;
+    let Arguments { inputs, from, plan: path, wave, delivery } = arguments;
     delivery.keep_apart(path, None)?;
-    workload.keep_apart("--out", delivery.out(), None)?;
-    let snapshot = workload.snapshot(Some(from))?;
+    inputs.keep_apart("--out", delivery.out(), None)?;
+    let snapshot = inputs.snapshot(Some(from))?;
     let plan = output::warned(read_plan(path)?);
     let started = Instant::now();
     let waves = wave.unwrap_or(plan.waves.len());

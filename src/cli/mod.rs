@@ -12,6 +12,7 @@ mod explain;
 mod flux;
 mod import;
 mod init;
+mod inputs;
 mod listening;
 mod location;
 mod logging;
@@ -26,11 +27,11 @@ mod schema;
 mod score;
 mod serve;
 mod shares;
+mod simulate;
 mod token;
 mod validate;
 mod view;
 mod what_if;
-mod workload;
 
 use std::process::ExitCode;
 
@@ -73,6 +74,9 @@ enum Command {
     /// Show each owner's guarantee, fair share, use and demand, and what the next round would do
     #[command(override_usage = shares::USAGE)]
     Shares(Form<shares::Arguments, remote::Service>),
+    /// Run a workload through the real scheduler under a virtual clock, and compare clusters,
+    /// strategies and seeds
+    Simulate(simulate::Arguments),
     /// Rank the racks and nodes, and show what each has available
     Cluster(cluster::Arguments),
     /// Check cluster, topology, state, placement and plan files, and report every mistake
@@ -114,6 +118,7 @@ pub fn main() -> ExitCode {
         Command::WhatIf(arguments) => what_if::run(&arguments),
         Command::Shares(Form::Files(arguments)) => shares::run(&arguments),
         Command::Shares(Form::Service(arguments)) => shares::ask(&arguments),
+        Command::Simulate(arguments) => simulate::run(&arguments),
         Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::Import(command) => import::run(&command),

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 
 use super::arguments::Format;
 use super::exit::Usage;
+use super::inputs::Inputs;
 use super::output::{self, counted};
 use super::past::Past;
 use super::round::Search;
 use super::view::write_list;
-use super::workload::Workload;
 use crate::files::Report;
 use crate::scheduler::questions::{QuestionError, Situation};
 use crate::scheduler::{Options, Snapshot};
@@ -23,7 +23,7 @@ const MOST_LINES: usize = 8;
 #[derive(clap::Args)]
 pub(super) struct Question {
     #[command(flatten)]
-    workload: Workload,
+    inputs: Inputs,
     /// What runs now [default: what `schedule` would place]
     #[arg(long, value_name = "PLACEMENT")]
     pub from: Option<PathBuf>,
@@ -38,7 +38,7 @@ pub(super) struct Question {
 
 impl Question {
     pub fn read(&self) -> Result<(Snapshot, Options), Report> {
-        let snapshot = self.workload.snapshot(self.from.as_deref())?;
+        let snapshot = self.inputs.snapshot(self.from.as_deref())?;
         Ok((self.past.add_to(snapshot, None)?, self.search.options()))
     }
 

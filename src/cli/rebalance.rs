@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::Outcome;
 use super::arguments::{cost, keyword};
+use super::inputs::Inputs;
 use super::round::Round;
-use super::workload::Workload;
 use crate::scheduler::{Goal, Rebalance, rebalance};
 
 pub(super) const USAGE: &str = "rackwise rebalance [OPTIONS]
@@ -14,7 +14,7 @@ pub(super) const USAGE: &str = "rackwise rebalance [OPTIONS]
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    workload: Workload,
+    inputs: Inputs,
     /// The placement that runs now
     #[arg(long, value_name = "PLACEMENT")]
     from: PathBuf,
@@ -43,8 +43,8 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let Arguments { workload, from, round, .. } = arguments;
-    let snapshot = round.snapshot(workload, Some(from))?;
+    let Arguments { inputs, from, round, .. } = arguments;
+    let snapshot = round.snapshot(inputs, Some(from))?;
     round.run(&snapshot, |options| rebalance(&snapshot, options, &arguments.request()))
 }
 

@@ -10,8 +10,8 @@ use super::Outcome;
 use super::arguments::{keyword, share};
 use super::delivery::{Delivered, Delivery};
 use super::exit::Usage;
+use super::inputs::Inputs;
 use super::past::Past;
-use super::workload::Workload;
 use crate::model::{ExecutorOrder, RackOrder, Speller, StrategyChoice, StrategyName};
 use crate::placement::Effort;
 use crate::scheduler::{self, Options, ScheduleError, Snapshot};
@@ -65,18 +65,14 @@ pub(super) struct Round {
 
 impl Round {
     /// Reads all that the round starts from, unless one of its results would replace another file.
-    pub fn snapshot(
-        &self,
-        workload: &Workload,
-        from: Option<&PathBuf>,
-    ) -> anyhow::Result<Snapshot> {
+    pub fn snapshot(&self, inputs: &Inputs, from: Option<&PathBuf>) -> anyhow::Result<Snapshot> {
         self.plan.as_deref().map_or(Ok(()), |plan| self.delivery.keep_apart(plan, from))?;
         let (plan, out) = (self.plan.as_ref(), self.delivery.out());
         let placements_and_plan = [from, out, plan].into_iter().flatten();
-        workload.keep_apart("--state-out", self.state_out.as_ref(), placements_and_plan)?;
-        workload.keep_apart("--out", out, self.past.file())?;
-        workload.keep_apart("--plan", plan, self.past.file())?;
-        let snapshot = workload.snapshot(from.map(PathBuf::as_path))?;
+        inputs.keep_apart("--state-out", self.state_out.as_ref(), placements_and_plan)?;
+        inputs.keep_apart("--out", out, self.past.file())?;
+        inputs.keep_apart("--plan", plan, self.past.file())?;
+        let snapshot = inputs.snapshot(from.map(PathBuf::as_path))?;
         Ok(self.past.add_to(snapshot, self.state_out.as_deref())?)
     }
 
@@ -101,7 +97,7 @@ impl Round {
     }
 
     fn options(&self) -> Options {
-        let progress = (self.search.effort == Effort::Thorough).then(progress_bar);
+        let progress = (self.search.effort == Effort::Thorough).then(|| progress_bar("Searching"));
         Options { max_down: self.max_down, progress, ..self.search.options() }
     }
 }
@@ -127,9 +123,9 @@ fn explained(error: ScheduleError, snapshot: &Snapshot) -> anyhow::Error {
 }
 
 /// Draws on standard error if that is a terminal, and clears itself when dropped.
-fn progress_bar() -> Arc<dyn Fn(f64) + Send + Sync> {
+pub(super) fn progress_bar(doing: &str) -> Arc<dyn Fn(f64) + Send + Sync> {
     const STEPS: u32 = 1000;
-    let style = ProgressStyle::with_template("Searching {wide_bar} {percent:>3}%");
+    let style = ProgressStyle::with_template(&format!("{doing} {{wide_bar}} {{percent:>3}}%"));
     let bar = ProgressBar::new(STEPS.into())
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
         .with_finish(ProgressFinish::AndClear);

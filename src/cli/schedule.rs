@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use super::Outcome;
+use super::inputs::Inputs;
 use super::round::Round;
-use super::workload::Workload;
 use crate::scheduler::{reschedule, schedule_without_plan};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    workload: Workload,
+    inputs: Inputs,
     /// The placement that runs now. All of it that is still valid is kept
     #[arg(long, value_name = "PLACEMENT")]
     from: Option<PathBuf>,
@@ -18,8 +18,8 @@ pub(super) struct Arguments {
     round: Round,
 }
 
-pub(super) fn run(Arguments { workload, from, round }: &Arguments) -> anyhow::Result<Outcome> {
-    let snapshot = round.snapshot(workload, from.as_ref())?;
+pub(super) fn run(Arguments { inputs, from, round }: &Arguments) -> anyhow::Result<Outcome> {
+    let snapshot = round.snapshot(inputs, from.as_ref())?;
     round.run(&snapshot, |options| match from {
         Some(_) => reschedule(&snapshot, options),
         None => schedule_without_plan(&snapshot, options),

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::Outcome;
 use super::arguments::Format;
+use super::inputs::Inputs;
 use super::output::{self, counted};
 use super::view::{Explained, View, write_json, write_list};
-use super::workload::Workload;
 use crate::files::read_placement_unchecked;
 use crate::placement::{Comparison, Violation, Violations, score, verify};
 
@@ -19,7 +19,7 @@ pub(super) const EXIT_HELP: &str = "Exit status: 0 valid; 3 valid, but some topo
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    workload: Workload,
+    inputs: Inputs,
     /// The placement to check and score, from any source
     #[arg(long, value_name = "FILE")]
     placement: PathBuf,
@@ -53,7 +53,7 @@ struct Against {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let (cluster, topologies) = arguments.workload.read()?;
+    let (cluster, topologies) = arguments.inputs.read()?;
     let placement = read_placement_unchecked(&arguments.placement)?;
     let other = arguments.against.as_deref().map(read_placement_unchecked).transpose()?;
 

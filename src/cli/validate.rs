@@ -104,6 +104,9 @@ fn summary(content: &Content) -> String {
             counted(state.topologies.len(), "topology"),
             counted(state.nodes.len(), "node"),
         ),
+        Content::Workload(workload) => {
+            format!("workload, {}", counted(workload.templates.len(), "template"))
+        }
         Content::Plan(plan) => format!(
             "plan, {} in {}",
             counted(plan.steps().count(), "step"),

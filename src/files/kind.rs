@@ -10,6 +10,7 @@ keywords! {
         Placement = "placement",
         Plan = "plan",
         State = "state",
+        Workload = "workload",
     }
 }
 
@@ -24,6 +25,9 @@ impl Kind {
     pub(super) fn of(document: &Document<'_>) -> Option<(Self, &'static str)> {
         if document.is_json {
             return Self::of_json_keys(|key| document.has(key));
+        }
+        if document.has("templates") {
+            return Some((Self::Workload, "templates"));
         }
         let may_be_state = |key: &&str| *key == "nodes" || !document.has(key);
         if document.has("version")
@@ -57,10 +61,13 @@ impl Kind {
         match Self::of(document) {
             // Both kinds have this key, and the reader will ask for the missing version.
             Some((_, "nodes")) if self == Self::State => Ok(()),
+            Some((_, "owners")) if self == Self::Workload => Ok(()),
             Some((other, key)) if other != self => {
                 let message = format!("this is a {other} file, but a {self} file is needed here");
                 let fix = if [self, other].contains(&Self::State) {
                     "give the state file after --state, and keep it out of folders of topologies"
+                } else if [self, other].contains(&Self::Workload) {
+                    "give a workload to `rackwise simulate`, after --cluster and its file"
                 } else if matches!(other, Self::Placement | Self::Plan) {
                     "give a placement after --from, and a plan to `rackwise apply --plan`"
                 } else {

@@ -9,7 +9,7 @@
 //! assert_eq!(report.diagnostics()[0].fix, "did you mean `parallelism`?");
 //! ```
 
-#[cfg(all(feature = "cli", unix))]
+#[cfg(feature = "cli")]
 pub(crate) mod agent;
 mod cluster;
 mod disk;
@@ -39,6 +39,8 @@ pub(crate) mod survey;
 #[cfg(feature = "cli")]
 pub(crate) mod tokens;
 mod topology;
+#[cfg(feature = "cli")]
+mod workload;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -53,7 +55,7 @@ pub(crate) use kind::Kind;
 pub(crate) use placement::parse_placement;
 use rack_map::Dependencies;
 #[cfg(feature = "cli")]
-pub(crate) use rack_map::{RackMap, read_rack_map};
+pub(crate) use rack_map::read_rack_map;
 use reader::Document;
 #[cfg(feature = "cli")]
 pub(crate) use reader::{parse_duration, parse_megabytes, parse_time};
@@ -62,6 +64,8 @@ pub(crate) use report::printable;
 pub use report::{Diagnostic, Excerpt, Loaded, Place, Report, Severity};
 use roster::{Named, Roster};
 pub use state::format_state;
+#[cfg(feature = "cli")]
+pub(crate) use workload::{MAX_SPAN, read_workload};
 #[cfg(feature = "cli")]
 pub(crate) use write::cluster::format_cluster;
 pub(crate) use write::topology::format_topology;
@@ -158,11 +162,11 @@ pub fn read_cluster_and_topologies(
     cluster_path: &Path,
     topology_paths: &[PathBuf],
 ) -> Result<Loaded<(Cluster, Vec<Topology>)>, Report> {
-    read_workload(cluster_path, topology_paths, &storm::Options::default())
+    read_inputs(cluster_path, topology_paths, &storm::Options::default())
 }
 
 /// The same with options for Storm's files.
-pub(crate) fn read_workload(
+pub(crate) fn read_inputs(
     cluster_path: &Path,
     topology_paths: &[PathBuf],
     options: &storm::Options,

@@ -21,6 +21,7 @@ pub(crate) enum Content {
     Placement(Placement),
     Plan(Box<Plan>),
     State(Box<State>),
+    Workload(Box<crate::model::workload::Workload>),
 }
 
 /// One file, and its content if it is valid.
@@ -116,6 +117,13 @@ fn first_pass(path: &Path) -> Result<First, Report> {
             let result =
                 state::read(&document).map(|loaded| loaded.map(Box::new).map(Content::State));
             Ok(First::Read(Kind::State, result))
+        }
+        Some((Kind::Workload, _)) => {
+            let result = super::workload::read(&document, path);
+            Ok(First::Read(
+                Kind::Workload,
+                result.map(|it| it.map(Box::new).map(Content::Workload)),
+            ))
         }
         Some(_) => Ok(First::Topology(text.clone())),
         None => {

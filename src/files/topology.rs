@@ -17,16 +17,31 @@ pub(super) fn read(
     offer: Option<&Offer<'_>>,
 ) -> Result<Loaded<Topology>, Report> {
     Kind::Topology.expect(document)?;
-    document.read(read_spec, |spec, reader| {
-        if let Some(offer) = offer {
-            reader.trace(Severity::Warning, &offer.unmatched(&spec));
-        }
-        reader.accept(Topology::new(spec))
-    })
+    document.read(
+        |file| read_spec(file, None),
+        |spec, reader| {
+            if let Some(offer) = offer {
+                reader.trace(Severity::Warning, &offer.unmatched(&spec));
+            }
+            reader.accept(Topology::new(spec))
+        },
+    )
 }
 
-fn read_spec(file: &mut Table<'_, '_>) -> TopologySpec {
-    let mut spec = read_settings(file);
+/// A topology that is a table of another file. It needs no `name` if it is given one.
+#[cfg(feature = "cli")]
+pub(super) fn read_inline(table: &mut Table<'_, '_>, name: Option<&str>) -> Option<Topology> {
+    table.becomes(Part::Whole);
+    let spec = read_spec(table, name);
+    table.accept(Topology::new(spec))
+}
+
+fn read_spec(file: &mut Table<'_, '_>, usual_name: Option<&str>) -> TopologySpec {
+    let name = match usual_name {
+        Some(usual) => file.get("name", Value::name).or_else(|| Some(usual.to_owned())),
+        None => file.require("name", "\"word-count\"", Value::name),
+    };
+    let mut spec = read_settings(file, name.unwrap_or_default());
     let read_defaults = |table: &mut Table<'_, '_>| read_request(table, &Request::default());
     let defaults = file.get("defaults", |value| value.table(read_defaults)).unwrap_or_default();
     let read_acker = |table: &mut Table<'_, '_>| {
@@ -51,8 +66,7 @@ fn read_spec(file: &mut Table<'_, '_>) -> TopologySpec {
     spec
 }
 
-fn read_settings(file: &mut Table<'_, '_>) -> TopologySpec {
-    let name = file.require("name", "\"word-count\"", Value::name).unwrap_or_default();
+fn read_settings(file: &mut Table<'_, '_>, name: String) -> TopologySpec {
     let plain = TopologySpec::new(name);
     // A cap that cannot be read must not make every large executor a mistake as well.
     let cap = |value: &Value<'_, '_>| value.amount().or(Some(Amount::whole(MAX_AMOUNT)));

@@ -17,11 +17,15 @@ mod placement;
 mod policy;
 mod resources;
 mod rules;
+#[cfg(feature = "cli")]
+mod scaling;
 mod service;
 mod sharing;
 mod spelling;
 mod state;
 mod topology;
+#[cfg(feature = "cli")]
+pub(crate) mod workload;
 
 pub use amount::Amount;
 pub(crate) use check::{

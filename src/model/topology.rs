@@ -188,6 +188,13 @@ impl Topology {
 
 #[cfg(feature = "cli")]
 impl Topology {
+    /// A copy under a name that is known to be sound.
+    pub(crate) fn renamed(&self, name: String) -> Self {
+        let mut copy = self.clone();
+        copy.spec.name = name;
+        copy
+    }
+
     /// The same topology without its rules about which nodes it may use.
     pub(crate) fn anywhere_in(&self, cluster: &super::Cluster) -> Self {
         let mut relaxed = self.clone();

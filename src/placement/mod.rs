@@ -45,7 +45,7 @@ pub use ledger::{Executor, Ledger, LedgerError, Slot, SlotCounts, TopologyId};
 
 pub(crate) use audit::Audit;
 #[cfg(feature = "cli")]
-pub(crate) use audit::{footprint, stream_costs};
+pub(crate) use audit::{footprint, holdings, stream_costs};
 pub(crate) use bid::Bid;
 pub(crate) use breakers::obey_rules;
 pub(crate) use bundle::Bundle;

@@ -29,6 +29,7 @@ mod schema;
 mod score;
 mod service;
 mod sharing;
+mod simulation;
 mod storm_ui;
 mod strategies;
 mod support;

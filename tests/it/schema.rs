@@ -41,6 +41,7 @@ fn probes(schema: &Value) -> Vec<(BTreeSet<String>, Value)> {
 #[case::cluster("cluster", "validate file.toml", json!({ "owners": [] }))]
 #[case::topology("topology", "validate file.toml", json!({ "bolts": [] }))]
 #[case::state("state", "validate file.toml", json!({ "version": 1 }))]
+#[case::workload("workload", "validate file.toml", json!({ "templates": [] }))]
 #[case::agent("agent", "agent --config file.toml", json!({}))]
 #[case::tokens("tokens", "token list --tokens file.toml", json!({}))]
 fn every_table_has_exactly_the_keys_that_its_reader_asks_for(
@@ -80,7 +81,8 @@ fn a_key_has_its_description_its_default_and_its_words() {
 fn a_folder_gets_every_schema_as_it_is_printed() {
     let sandbox = Sandbox::new();
     sandbox.run("schema --out a/b").exits(0);
-    for kind in ["cluster", "topology", "state", "placement", "plan", "agent", "tokens"] {
+    for kind in ["cluster", "topology", "state", "placement", "plan", "workload", "agent", "tokens"]
+    {
         let printed = sandbox.run(&format!("schema {kind}")).exits(0).stdout;
         assert_eq!(sandbox.read(&format!("a/b/{kind}.schema.json")), printed);
     }

@@ -5,6 +5,7 @@ mod optimum;
 mod queue;
 mod scale;
 pub mod service;
+mod simulation;
 
 use anyhow::Result;
 use rackwise::placement::Effort;
@@ -70,6 +71,13 @@ pub const SUITES: &[Suite] = &[
         efforts: &[Effort::Normal],
         cases: service::cases,
         measure: service::measure,
+    },
+    Suite {
+        name: "simulate",
+        about: "`rackwise simulate` on workloads/month.toml: 30 days and 100,000 arrivals",
+        efforts: &[Effort::Fast],
+        cases: simulation::cases,
+        measure: |cases, efforts, _| simulation::measure(cases, efforts),
     },
 ];
 

@@ -15,7 +15,7 @@ use super::output::{self, counted};
 use super::past::Past;
 use super::view::write_health;
 use crate::cli::flux::Flux;
-use crate::files::{printable, read_cluster, read_placement, read_workload};
+use crate::files::{printable, read_cluster, read_inputs, read_placement};
 use crate::model::{RackOrder, Topology, TopologyPlacement, Worker};
 use crate::placement::{Executor, Ledger, Slot, TopologyId};
 use crate::scheduler::{Health, Snapshot};
@@ -71,7 +71,7 @@ impl Arguments {
             return Ok(Ledger::new(output::warned(read_cluster(&self.cluster)?)));
         };
         let (cluster, topologies) =
-            output::warned(read_workload(&self.cluster, &self.paths, &self.flux.options())?);
+            output::warned(read_inputs(&self.cluster, &self.paths, &self.flux.options())?);
         let placement = output::warned(read_placement(from)?);
         let mut ledger = Ledger::new(cluster);
         let mut unclaimed: BTreeMap<String, Topology> =

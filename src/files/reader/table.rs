@@ -33,7 +33,9 @@ impl<'r, 'd> Table<'r, 'd> {
 
     /// The value of a key that may be left out.
     pub fn value(&mut self, key: &'static str) -> Option<Value<'r, 'd>> {
-        self.asked.push(key);
+        if !self.asked.contains(&key) {
+            self.asked.push(key);
+        }
         if self.origin.is_top_level() {
             self.reader.notes.borrow_mut().top_level_keys.push(key);
         }
@@ -84,6 +86,12 @@ impl<'r, 'd> Table<'r, 'd> {
             items.push(read(table));
         });
         items
+    }
+
+    /// Notes the mistakes for which the model refused what was read from this table.
+    #[cfg(feature = "cli")]
+    pub fn accept<T>(&self, checked: Result<T, crate::model::Invalid>) -> Option<T> {
+        self.reader.accept(checked)
     }
 
     /// Notes a problem with the table as a whole.

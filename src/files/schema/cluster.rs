@@ -75,7 +75,7 @@ fn total() -> Shape {
         .key("resources", amounts(), "Custom resources.")
 }
 
-fn owner() -> Shape {
+pub(super) fn owner() -> Shape {
     table()
         .required("name", name().example("analytics"), "What topologies give as their `owner`.")
         .key("weight", number(MAX_WEIGHT).default(1), "Its claim, relative to other owners'.")

@@ -10,6 +10,7 @@ mod printed;
 mod shape;
 mod state;
 mod topology;
+mod workload;
 
 use serde_json::Value;
 use shape::Shape;
@@ -24,6 +25,7 @@ keywords! {
         State = "state",
         Placement = "placement",
         Plan = "plan",
+        Workload = "workload",
         Agent = "agent",
         Tokens = "tokens",
     }
@@ -38,6 +40,7 @@ impl SchemaKind {
             Self::State => state::file(),
             Self::Placement => printed::placement(),
             Self::Plan => printed::plan(),
+            Self::Workload => workload::file(),
             Self::Agent => access::agent(),
             Self::Tokens => access::tokens(),
         };

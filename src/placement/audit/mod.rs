@@ -16,6 +16,8 @@ mod verify;
 mod violation;
 
 pub use preferences::{UnmetPreference, unmet_preferences};
+#[cfg(feature = "cli")]
+pub(crate) use score::holdings;
 pub use score::{Comparison, Figures, Score, Summary, TopologyScore, score};
 pub use spread::Unevenness;
 pub use traffic::NetworkCost;

@@ -188,3 +188,15 @@ impl Score {
         self.topologies.iter().filter_map(|score| Some((score, score.figures.network?.cost)))
     }
 }
+
+/// What one topology takes of each node, and its network cost if it is whole and has traffic.
+#[cfg(feature = "cli")]
+pub(crate) fn holdings(
+    cluster: &Cluster,
+    topology: &Topology,
+    entry: &TopologyPlacement,
+) -> (Vec<(NodeId, crate::model::Resources)>, Option<f64>) {
+    let census = Census::new(cluster, topology, &entry.workers);
+    let Figures { network, rate, .. } = Figures::new(&census, entry.status);
+    (Charges::new(&census).nodes, network.filter(|_| rate > 0.0).map(|network| network.cost))
+}

@@ -28,3 +28,24 @@ pub struct TopologyUpdate {
     /// Set if policy, not room, keeps it waiting.
     pub hold: Option<Hold>,
 }
+
+#[cfg(feature = "cli")]
+impl Changes {
+    /// Those of a whole round: the topologies that have a step, or that are not whole.
+    pub(crate) fn of(outcome: crate::scheduler::Outcome) -> Self {
+        let (waves, restarts) =
+            outcome.plan.map(|plan| (plan.waves, plan.restarts)).unwrap_or_default();
+        let stepped: rustc_hash::FxHashSet<&str> =
+            waves.iter().flat_map(|wave| &wave.steps).map(|it| &*it.topology).collect();
+        let entries = outcome.placement.topologies.into_iter().zip(outcome.report.topologies);
+        let changed =
+            entries.filter(|(entry, _)| entry.reason.is_some() || stepped.contains(&*entry.name));
+        let update = |(entry, it): (_, crate::scheduler::TopologyReport)| TopologyUpdate {
+            entry,
+            started: it.started,
+            eviction: it.eviction,
+            hold: it.hold,
+        };
+        Self { topologies: changed.map(update).collect(), waves, restarts }
+    }
+}

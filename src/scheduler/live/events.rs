@@ -48,6 +48,16 @@ impl Scheduler {
         self.idle = None;
     }
 
+    /// The same for one that was taken out for a while, and keeps its age and its failures.
+    #[cfg(feature = "cli")]
+    pub(crate) fn readmit(&mut self, topology: Arc<Topology>, history: History, at: Time) {
+        if history.failures > 0 {
+            self.warm.on_probation.insert(topology.name().to_owned());
+        }
+        *self.roll.history(topology.name()) = history;
+        self.accept(topology, at);
+    }
+
     /// Withdraws a waiting topology, which is then never placed.
     pub fn cancel(&mut self, topology: &str, at: Time) -> Result<(), EventError> {
         if self.find_running(topology, None).is_ok() {
@@ -135,6 +145,23 @@ impl Scheduler {
         }
         self.warm.check_health_by(now + self.roll.snapshot.cluster.scheduling().health.stale_after);
         Ok(())
+    }
+
+    /// For a simulation, whose healthy nodes send no heartbeats: since when a node has been
+    /// silent, if it is, and how far it lags.
+    #[cfg(feature = "cli")]
+    pub(crate) fn set_contact(
+        &mut self,
+        node: &str,
+        silent_since: Option<Time>,
+        unacknowledged: u32,
+        at: Time,
+    ) {
+        let now = self.advance(at);
+        self.change_node(node, |it| {
+            (it.heartbeat_at, it.unacknowledged) = (silent_since, unacknowledged)
+        });
+        self.warm.check_health_by(now);
     }
 
     /// What a node was using. A measurement older than the one that is held changes nothing.

@@ -83,6 +83,12 @@ impl Scheduler {
         &self.roll.snapshot
     }
 
+    /// None, for a topology that waits or is unknown.
+    #[cfg(feature = "cli")]
+    pub(crate) fn workers_of(&self, topology: &str) -> &[Worker] {
+        self.roll.find(topology).map_or(&[], |index| &self.roll.entries()[index].workers)
+    }
+
     /// The earliest time at which a round could differ from the last without another event: the
     /// present if one could already, and `None` if none ever could. It may be early, never late.
     pub fn next_change(&self) -> Option<Time> {

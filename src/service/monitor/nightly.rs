@@ -40,10 +40,7 @@ pub(super) fn attend(edit: &mut Edit, now: Time) {
     } else if nightly.next_after(earliest).is_none_or(|latest| latest > now) {
         Err(format!("no server led at {due}, or in the hour after"))
     } else {
-        let Nightly { goal, max_restarts, max_restarts_per_topology, min_gain, max_down, .. } =
-            nightly;
-        let request =
-            RebalanceRequest { goal, max_restarts, max_restarts_per_topology, min_gain, max_down };
+        let request = RebalanceRequest::from(&nightly);
         edit.request_rebalance(RolloutKind::Nightly, request).map_err(|refusal| refusal.message)
     };
     if let Err(why) = started {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::{ApiError, Document, ErrorCode};
 use crate::files::{self, Loaded, Report};
-use crate::model::{Cluster, Speller, Time, Topology};
+use crate::model::{Cluster, Time, Topology};
 
 /// A file's text, kept as it was sent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,28 +68,10 @@ impl Definition {
         Ok((Self { recipe, topology: Arc::new(value) }, warnings))
     }
 
-    /// Refuses what would be accepted and then have no effect.
     pub fn scaled(&self, parallelism: &BTreeMap<String, u32>) -> Result<Self, ApiError> {
-        let invalid = |message: String| ApiError::new(ErrorCode::Invalid, message);
-        let (mut spec, name) = (self.topology.spec().clone(), self.topology.name());
-        for (id, &wanted) in parallelism {
-            let Some(component) = spec.components.iter_mut().find(|it| it.id == *id) else {
-                let ids = self.topology.spec().components.iter().map(|it| it.id.as_str());
-                let fix = Speller::default().near(id, ids).map_or_else(
-                    || "give the id of a spout or a bolt".to_owned(),
-                    |near| format!("did you mean `{near}`?"),
-                );
-                return Err(invalid(format!("`{name}` has no component `{id}`; {fix}")));
-            };
-            if let Some(tasks) = component.tasks.filter(|&tasks| tasks < wanted) {
-                return Err(invalid(format!(
-                    "`{id}` has {tasks} tasks, and executors never outnumber tasks; ask for at \
-                     most {tasks}, or submit `{name}` with more tasks"
-                )));
-            }
-            component.parallelism = wanted;
-        }
-        let topology = Topology::new(spec).map_err(|mistakes| invalid(mistakes.to_string()))?;
+        let topology = self.topology.scaled(parallelism);
+        let topology =
+            topology.map_err(|error| ApiError::new(ErrorCode::Invalid, error.to_string()))?;
         let mut recipe = self.recipe.clone();
         recipe.parallelism.extend(parallelism.clone());
         Ok(Self { recipe, topology: Arc::new(topology) })

@@ -8,12 +8,12 @@ use super::exit::Usage;
 use super::flux::Flux;
 use super::output;
 use crate::files::storm::EXTENSIONS;
-use crate::files::{Report, read_placement, read_workload};
+use crate::files::{Report, read_inputs, read_placement};
 use crate::model::{Cluster, Topology};
 use crate::scheduler::Snapshot;
 
 #[derive(clap::Args)]
-pub(super) struct Workload {
+pub(super) struct Inputs {
     /// The cluster file
     #[arg(long, value_name = "FILE")]
     cluster: PathBuf,
@@ -24,7 +24,7 @@ pub(super) struct Workload {
     flux: Flux,
 }
 
-impl Workload {
+impl Inputs {
     /// Refuses a file to write that is one of these or of `others`, or would be read as a topology.
     pub fn keep_apart<'p>(
         &'p self,
@@ -48,7 +48,7 @@ impl Workload {
 
     /// Reads the files, and shows their warnings.
     pub fn read(&self) -> Result<(Arc<Cluster>, Vec<Arc<Topology>>), Report> {
-        let loaded = read_workload(&self.cluster, &self.paths, &self.flux.options())?;
+        let loaded = read_inputs(&self.cluster, &self.paths, &self.flux.options())?;
         let (cluster, topologies) = output::warned(loaded);
         Ok((Arc::new(cluster), topologies.into_iter().map(Arc::new).collect()))
     }
