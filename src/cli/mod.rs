@@ -79,7 +79,7 @@ enum Command {
     Simulate(simulate::Arguments),
     /// Rank the racks and nodes, and show what each has available
     Cluster(cluster::Arguments),
-    /// Check cluster, topology, state, placement and plan files, and report every mistake
+    /// Check cluster, topology, state, workload, placement and plan files, and report every mistake
     Validate(validate::Arguments),
     /// Convert the topologies, rack maps and clusters that you already have
     #[command(subcommand)]
