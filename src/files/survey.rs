@@ -1,11 +1,12 @@
 //! Reads files of any kind, telling them apart by their content.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::disk::{read_text, too_large};
-use super::folders::list_files;
+use super::folders::{identity, list_files};
 use super::rack_map::Dependencies;
 use super::reader::Document;
 use super::roster::{Named, Roster};
@@ -38,9 +39,13 @@ pub(crate) fn survey(paths: &[PathBuf], options: &storm::Options) -> (Vec<Survey
     let mut files = list_files(paths, &["toml", "json"], None, &mut report);
     let mut converted = storm::Converted::read(paths, &mut files, options, &mut report);
     let first = |path: &PathBuf| {
-        if converted.holds(path) { Ok(First::Converted) } else { first_pass(path) }
+        let mut maps = Dependencies::default();
+        let first =
+            if converted.holds(path) { Ok(First::Converted) } else { first_pass(path, &mut maps) };
+        (first, maps)
     };
     let firsts: Vec<_> = files.par_iter().map(first).collect();
+    let (files, firsts) = without_rack_maps(files, firsts);
     let mut clusters = firsts.iter().filter_map(|first| match first {
         Ok(First::Read(Kind::Cluster, result)) => Some(result),
         _ => None,
@@ -88,7 +93,21 @@ enum First {
     Converted,
 }
 
-fn first_pass(path: &Path) -> Result<First, Report> {
+/// A rack map is checked with the cluster file that names it, and is not one of our own files.
+fn without_rack_maps(
+    files: Vec<PathBuf>,
+    firsts: Vec<(Result<First, Report>, Dependencies)>,
+) -> (Vec<PathBuf>, Vec<Result<First, Report>>) {
+    let maps = firsts.iter().flat_map(|(_, maps)| &maps.files);
+    let maps: BTreeSet<PathBuf> = maps.map(|(path, _)| identity(path)).collect();
+    let all = files.into_iter().zip(firsts).map(|(path, (first, _))| (path, first));
+    all.filter(|(path, first)| {
+        matches!(first, Ok(First::Read(Kind::Cluster, _))) || !maps.contains(&identity(path))
+    })
+    .unzip()
+}
+
+fn first_pass(path: &Path, maps: &mut Dependencies) -> Result<First, Report> {
     let name = path.to_string_lossy();
     let is_json = json::has_extension(path);
     let text = read_text(path, if is_json { MAX_JSON_BYTES } else { MAX_TOML_BYTES })?;
@@ -109,7 +128,7 @@ fn first_pass(path: &Path) -> Result<First, Report> {
     let document = Document::parse_either(&name, &text)?;
     match Kind::of(&document) {
         Some((Kind::Cluster, _)) => {
-            let result = cluster::read_local(&document, path, &mut Dependencies::default());
+            let result = cluster::read_local(&document, path, maps);
             let result = result.map(|loaded| loaded.map(Box::new).map(Content::Cluster));
             Ok(First::Read(Kind::Cluster, result))
         }

@@ -64,6 +64,20 @@ fn a_script_is_asked_in_batches_from_the_cluster_files_folder() {
 }
 
 #[test]
+fn a_map_beside_its_cluster_file_is_validated_only_as_a_map() {
+    let sandbox = Sandbox::new();
+    sandbox.write("etc/racks.toml", mapped("file = 'nodes.json'", "n1"));
+    sandbox.write("etc/nodes.json", r#"{"items": [{"metadata": {"name": "n1"}}]}"#);
+    let run = sandbox.run("validate etc").exits(0);
+    assert!(run.stdout.contains("1 file, 0 errors"), "{}", run.stdout);
+
+    sandbox.write("etc/nodes.json", "{");
+    sandbox.run("validate etc").exits(2).says("not a list of Kubernetes nodes");
+    sandbox.write("etc/racks.toml", mapped("file = 'racks.toml'", "n1"));
+    sandbox.run("validate etc/racks.toml").exits(2).says("not a rack map");
+}
+
+#[test]
 fn no_shell_sees_a_host_name() {
     let sandbox = with_script("echo \"$1\" > calls; echo /r", "");
     sandbox.write("etc/racks.toml", mapped("script = 'where'", "$(pwd)"));
