@@ -38,6 +38,14 @@ fn is_refused(#[case] text: &str, #[case] flags: &str, #[case] said: &str) {
     assert_eq!(import(text, flags).exits(2).says(said).stdout, "");
 }
 
+#[rstest]
+#[case::open_quote("host,rack,notes\na,r,\"19 inch\nb,r,\nc,r,spare\n", true)]
+#[case::note_of_two_lines("host,rack,notes\na,r,\"19 inch\nnew, spare\"\nb,r,\n", false)]
+fn rows_inside_a_quote_are_reported(#[case] text: &str, #[case] is_reported: bool) {
+    let run = import(text, "").exits(0);
+    assert_eq!(run.stderr.contains("look like rows"), is_reported, "{}", run.stderr);
+}
+
 #[test]
 fn includes_that_multiply_are_refused() {
     let sandbox = Sandbox::new();

@@ -135,6 +135,11 @@ impl Sheet {
             let fix = "put quotes around a cell that holds the separator, or name the column";
             return Err(Complaint::new("this row has more cells than the header", fix));
         }
+        if self.hides_rows(row) {
+            let message =
+                "a quoted cell here runs over lines that look like rows, which are not read";
+            reading.warn(at, Complaint::new(message, "close its quote on this line, or remove it"));
+        }
         let [name, address, rack, role] = [Field::Host, Field::Address, Field::Rack, Field::Role]
             .map(|field| self.header.cell(row, field));
         let address = address.and_then(|it| it.split('/').next()).filter(|it| is_address(it));
@@ -162,6 +167,13 @@ impl Sheet {
             reading.add_entry(at, Entry { names, rack, facts });
         }
         Ok(())
+    }
+
+    /// A quote that is left open takes the rows below it into its cell.
+    fn hides_rows(&self, row: &StringRecord) -> bool {
+        let separator = char::from(self.header.separator);
+        let mut lines = row.iter().flat_map(|cell| cell.lines().skip(1));
+        lines.any(|line| line.split(separator).count() >= self.header.titles.len())
     }
 
     fn facts_of(&mut self, name: &str, row: &StringRecord) -> Result<Facts, Complaint> {
