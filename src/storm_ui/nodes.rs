@@ -60,11 +60,12 @@ impl<'s> Nodes<'s> {
                 rack.push(node(name, supervisor, ports, notices));
             }
         }
-        let unmapped = racks.get(DEFAULT_RACK).map_or(0, Vec::len);
-        if unmapped > 0 {
+        if let Some(unmapped) = racks.get(DEFAULT_RACK) {
+            let hosts: BTreeSet<&str> = unmapped.iter().map(|node| node.host.as_str()).collect();
             notices.push(format!(
-                "the UI gives no racks, so {DEFAULT_RACK} has {}; give --rack-map a file that lists their hosts",
-                counted(unmapped, "node")
+                "the UI gives no racks, so {DEFAULT_RACK} has {}; give --rack-map a file that lists their hosts as the UI names them: {}",
+                counted(unmapped.len(), "node"),
+                Vec::from_iter(hosts).join(", ")
             ));
         }
         notices.push(format!(

@@ -178,6 +178,14 @@ fn a_cluster_is_imported_so_that_it_can_be_scored_and_rebalanced() {
 }
 
 #[test]
+fn hosts_that_the_map_lacks_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("racks.data", "a /r1\nb.example.com /r2\n");
+    let (run, _) = import(&sandbox, "--rack-map racks.data", plainly);
+    run.exits(0).says("default-rack has 2 nodes").says("as the UI names them: b\n");
+}
+
+#[test]
 fn credentials_are_sent_and_no_secret_is_kept() {
     let sandbox = Sandbox::new();
     sandbox.write("headers", "\u{feff}# the UI\r\nAuthorization: Basic c2VzYW1l\r\n");
