@@ -108,6 +108,8 @@ pub(super) struct WorkerRow {
     #[serde(default, deserialize_with = "or_empty")]
     pub component_num_tasks: BTreeMap<String, Figure>,
     #[serde(default)]
+    pub executors_total: Figure,
+    #[serde(default)]
     pub assigned_mem_on_heap: Figure,
     #[serde(default)]
     pub assigned_mem_off_heap: Figure,

@@ -44,7 +44,10 @@ impl Survey {
                 continue;
             }
             match Surveyed::fetch(ui, listed, window) {
-                Ok(surveyed) => topologies.push(surveyed),
+                Ok(mut surveyed) => {
+                    surveyed.count_silent_executors(notices);
+                    topologies.push(surveyed);
+                }
                 // To leave out one that runs would make its room look free.
                 Err(error) if list(ui)?.iter().any(|it| it.id == listed.id) => return Err(error),
                 Err(_) => notices.push(vanished(listed)),
@@ -89,5 +92,34 @@ impl Surveyed {
         }
         let graph = ui.get(&format!("{path}/visualization{query}")).ok();
         Ok(Self { listed: listed.clone(), page, components, graph })
+    }
+
+    /// A component's row counts only the executors that have sent a heartbeat. Its workers' rows
+    /// count all that are assigned.
+    fn count_silent_executors(&mut self, notices: &mut Vec<String>) {
+        let name = &self.listed.name;
+        let TopologyPage { spouts, bolts, workers, .. } = &mut self.page;
+        let mut unknown: f64 = workers.iter().filter_map(|it| it.executors_total.0).sum();
+        for row in spouts.iter_mut().chain(bolts.iter_mut()) {
+            let counts = workers.iter().filter_map(|it| it.component_num_tasks.get(&row.id));
+            let tasks: f64 = counts.filter_map(|count| count.0).sum();
+            let heard = row.executors.0.unwrap_or(0.0);
+            let heard_tasks = row.tasks.0.unwrap_or(heard);
+            if tasks > heard_tasks {
+                let executors = (tasks * heard.max(1.0) / heard_tasks.max(1.0)).ceil();
+                row.executors = Figure(Some(executors));
+                row.tasks = Figure(Some(tasks));
+                notices.push(format!(
+                    "`{name}`: `{}` lacks heartbeats, so its parallelism of {executors} is worked out from its tasks",
+                    row.id
+                ));
+            }
+            unknown -= row.executors.0.unwrap_or(0.0);
+        }
+        if unknown > 0.0 {
+            notices.push(format!(
+                "`{name}`: executors without heartbeats are left out ({unknown}), so their room looks free; import again once they run"
+            ));
+        }
     }
 }

@@ -186,6 +186,26 @@ fn hosts_that_the_map_lacks_are_named() {
 }
 
 #[test]
+fn executors_without_heartbeats_are_counted_or_reported() {
+    let sandbox = Sandbox::new();
+    let (run, _) = import(&sandbox, "", |path, requests, mut page| {
+        if path == "/topology/idle-2-99" {
+            page["spouts"] = json!([{ "spoutId": "only", "executors": 1, "tasks": 2 }]);
+        } else if path == "/topology/words-1-99" {
+            page["workers"][0]["executorsTotal"] = json!(4);
+            page["workers"][1]["executorsTotal"] = json!(3);
+        }
+        plainly(path, requests, page)
+    });
+    run.exits(0)
+        .says("its parallelism of 2 is worked out")
+        .says("`words`: executors without heartbeats are left out (2)");
+    let idle = toml(&sandbox, "live/topologies/idle.toml");
+    assert_eq!(idle["spouts"][0]["parallelism"], 2);
+    assert_eq!(idle["spouts"][0]["tasks"], 4);
+}
+
+#[test]
 fn credentials_are_sent_and_no_secret_is_kept() {
     let sandbox = Sandbox::new();
     sandbox.write("headers", "\u{feff}# the UI\r\nAuthorization: Basic c2VzYW1l\r\n");
