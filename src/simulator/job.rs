@@ -19,6 +19,8 @@ pub(super) struct Job {
     pub phase: Phase,
     pub turn: u32,
     pub starts: u32,
+    /// Its interruptions since it last saved any work.
+    pub setbacks: u32,
     pub holding: Holding,
     /// When the last workers that replace others are up.
     pub mended_at: Time,

@@ -14,8 +14,8 @@ use crate::model::{History, TopologyPlacement};
 use crate::scheduler::RemovalCause;
 
 const MAX_LIVING: usize = 100_000;
-/// Without a duration, a topology that has been started this often is taken never to finish.
-const MAX_STARTS: u32 = 1000;
+/// Without a duration, a topology that has lost its work this often is taken never to finish.
+const MAX_SETBACKS: u32 = 1000;
 
 /// How far a template has come.
 pub(super) struct Source {
@@ -72,6 +72,11 @@ impl<'a> Run<'a> {
     }
 
     pub fn arrive(&mut self, position: usize) -> Step {
+        let workload = self.scenario.workload;
+        // A daily batch arrives seven times in a week, and not once more as the week ends.
+        if workload.duration.is_some_and(|duration| workload.start + duration <= self.now) {
+            return Ok(());
+        }
         let arrivals = self.template(position).arrivals;
         for _ in 0..arrivals.at_once {
             let id = self.add_job(position)?;
@@ -106,6 +111,7 @@ impl<'a> Run<'a> {
             phase: Phase::Waiting { since: self.now },
             turn: 0,
             starts: 0,
+            setbacks: 0,
             holding: Holding::default(),
             mended_at: self.now,
             is_degraded: false,
@@ -188,13 +194,6 @@ impl<'a> Run<'a> {
         let Some(job) = self.jobs.get_mut(&id) else { return Ok(()) };
         job.starts += 1;
         let (starts, runtime, position) = (job.starts, job.runtime, job.template);
-        if starts > MAX_STARTS && self.scenario.workload.duration.is_none() {
-            let why = format!(
-                "`{}` has been interrupted {MAX_STARTS} times, and has no `checkpoints`",
-                job.name()
-            );
-            return Err(SimulationError::Stuck(why));
-        }
         self.enter(
             id,
             Phase::Running { since: self.now },
@@ -207,6 +206,22 @@ impl<'a> Run<'a> {
         }
         self.tell(EventKind::Running, id, || None)?;
         self.review(id)
+    }
+
+    /// For a job that is being interrupted, whether it runs or is still launching.
+    pub fn count_setback(&mut self, id: JobId) -> Step {
+        let (workload, now) = (self.scenario.workload, self.now);
+        let Some(job) = self.jobs.get_mut(&id) else { return Ok(()) };
+        let has_gained = workload.templates[job.template].checkpoints
+            && matches!(job.phase, Phase::Running { since } if since < now);
+        job.setbacks = if has_gained { 0 } else { job.setbacks + 1 };
+        if job.setbacks < MAX_SETBACKS || workload.duration.is_some() {
+            return Ok(());
+        }
+        Err(SimulationError::Stuck(format!(
+            "`{}` has been interrupted {MAX_SETBACKS} times, each time with no work saved by `checkpoints`",
+            job.name()
+        )))
     }
 
     /// For a job that a round has left without workers. It keeps its age: under `fifo`, where the

@@ -146,6 +146,8 @@ impl Run<'_> {
     fn turn(&mut self, kind: OutageKind, nodes: &[NodeId], event: EventKind) -> Step {
         let cluster = self.books.cluster.clone();
         self.books.changed_at = self.now;
+        // Outages of different kinds overlap, so a node may still be down after this one.
+        let ended = (event == EventKind::NodeUp).then(|| format!("no longer {kind}"));
         for &node in nodes {
             let (name, stricken) = (&cluster.node(node).name, &self.faults.nodes[node.index()]);
             if kind == OutageKind::Down {
@@ -160,7 +162,7 @@ impl Run<'_> {
                 );
                 self.call_round();
             }
-            self.tell_of_cluster(event, Some(name), None)?;
+            self.tell_of_cluster(event, Some(name), ended.as_deref())?;
         }
         let jobs = self.jobs.iter().filter(|_| kind == OutageKind::Down);
         let touched = jobs.filter(|(_, job)| {

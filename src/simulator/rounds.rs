@@ -121,6 +121,7 @@ impl Run<'_> {
                 .tell(EventKind::Preempted, id, || Some(format!("for {}, by {}", it.by, it.claim))),
             None => self.tell(EventKind::Failed, id, || Some("it lost all its workers".to_owned())),
         }?;
+        self.count_setback(id)?;
         self.vacate(id);
         self.enter(id, Phase::Away, None);
         Ok(())

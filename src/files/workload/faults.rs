@@ -20,6 +20,7 @@ pub(super) fn read_outage(table: &mut Table<'_, '_>, horizon: Option<Duration>) 
         every: table.get("every", every),
         lasts: table.require("lasts", "\"10m\"", delay_or_endless).flatten(),
     };
+    let has_no_places = table.value("places").is_none_or(|all| all.items().len() == 0);
     let mut lacks = |keys: &[&'static str]| keys.iter().all(|&key| table.value(key).is_none());
     let gaps = [
         (
@@ -28,7 +29,7 @@ pub(super) fn read_outage(table: &mut Table<'_, '_>, horizon: Option<Duration>) 
             "add `at = \"2h\"`, or `every = { tail_mean = \"1 day\" }`",
         ),
         (
-            lacks(&["places", "pick"]),
+            has_no_places && lacks(&["pick"]),
             "where",
             "add `places = [\"r01\"]`, or `pick = \"node\"` for one at random",
         ),

@@ -51,6 +51,23 @@ fn arrivals_and_runtimes_have_the_means_that_are_asked_for() {
     assert!((168.0..192.0).contains(&(run.overall("/running_seconds") / arrivals)));
 }
 
+#[test]
+fn nothing_arrives_as_the_run_ends() {
+    let daily = job("a", "a", "repeat = { period = '1 day' }");
+    let run = simulate(&nodes("r", 1), &("duration = '7 days'\n".to_owned() + &daily));
+    assert_eq!(["/submitted", "/succeeded"].map(|it| run.overall(it)), [7.0, 7.0]);
+}
+
+#[test]
+fn the_end_of_an_outage_says_which_kind_has_ended() {
+    let outages = "[[outages]]\nplaces = 'r'\nat = 5\nlasts = 20\n\
+                   [[outages]]\nplaces = 'r'\nkind = 'silent'\nat = 1\nlasts = 10\n";
+    let run = simulate(&nodes("r", 1), &(job("a", "a", "") + outages));
+    let ends = run.events.iter().filter(|it| it["event"] == "node_up");
+    let details: Vec<&str> = ends.map(|it| it["detail"].as_str().unwrap()).collect();
+    assert_eq!(details, ["no longer silent", "no longer down"]);
+}
+
 fn example(sandbox: &Sandbox, flags: &str) -> Value {
     let [cluster, workload] = ["racks/example.toml", "workloads/example.toml"].map(repository);
     let command = format!(

@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 
-use super::{attempt, job, nodes};
+use super::{attempt, job, nodes, simulate};
 
 const OUTAGES: &str = "[[outages]]\npick = 'node'\nevery = '10m'\nlasts = '1m'\n";
 
@@ -26,6 +26,7 @@ const OUTAGES: &str = "[[outages]]\npick = 'node'\nevery = '10m'\nlasts = '1m'\n
     "has no component `t`"
 )]
 #[case::outage_at_no_time(job("a", "a", "") + "[[outages]]\npick = 'node'\nlasts = 1", "does not say when")]
+#[case::outage_of_no_places(job("a", "a", "") + "[[outages]]\nplaces = []\nat = 1\nlasts = 1", "does not say where")]
 #[case::outages_without_pause(job("a", "a", "") + &OUTAGES.replace("'10m'", "0"), "make it rarer")]
 fn a_mistake_is_shown_at_its_line(#[case] workload: String, #[case] message: &str) {
     attempt(&nodes("r", 1), &workload, "").1.exits(2).says(message).says("work.toml:");
@@ -37,12 +38,20 @@ fn a_mistake_is_shown_at_its_line(#[case] workload: String, #[case] message: &st
 #[case::cordoned(nodes("r", 1) + "state = 'cordoned'", job("a", "a", ""), "`a` waits for ever")]
 #[case::cordoned_among_outages(nodes("r", 1) + "state = 'cordoned'", job("a", "a", "") + OUTAGES, "`a` waits for ever")]
 #[case::never_left_in_peace(nodes("r", 1), job("a", "a", "runtime = '1h'") + OUTAGES, "interrupted 1000 times")]
+#[case::never_launched_in_peace(nodes("r", 1), "launch_delay = '15m'\n".to_owned() + &job("a", "a", "") + OUTAGES, "interrupted 1000 times")]
 fn what_could_never_finish_is_an_error_and_no_hang(
     #[case] cluster: String,
     #[case] workload: String,
     #[case] message: &str,
 ) {
     attempt(&cluster, &workload, "").1.exits(2).says(message);
+}
+
+#[test]
+fn what_saves_its_work_may_be_interrupted_any_number_of_times() {
+    let workload = job("a", "a", "runtime = '7 days'\ncheckpoints = true") + OUTAGES;
+    let run = simulate(&nodes("r", 1), &workload);
+    assert!(run.overall("/lost") > 1000.0 && run.overall("/succeeded") == 1.0);
 }
 
 #[test]
