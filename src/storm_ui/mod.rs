@@ -66,11 +66,12 @@ pub(crate) struct Imported {
 pub(crate) fn import(
     ui: &Ui,
     window: u32,
+    skipped: &[String],
     rack_of: impl Fn(&str) -> Option<String>,
     progress: impl Fn(usize, usize),
 ) -> Result<Imported, UiError> {
     let mut notices = Vec::new();
-    let survey = Survey::take(ui, window, &mut notices, progress)?;
+    let survey = Survey::take(ui, window, skipped, &mut notices, progress)?;
     let nodes = Nodes::new(&survey.supervisors);
     let (mut topologies, mut placement) = (Vec::new(), Placement::default());
     for surveyed in &survey.topologies {

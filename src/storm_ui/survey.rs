@@ -26,6 +26,7 @@ impl Survey {
     pub fn take(
         ui: &Ui,
         window: u32,
+        skipped: &[String],
         notices: &mut Vec<String>,
         progress: impl Fn(usize, usize),
     ) -> Result<Self, UiError> {
@@ -41,6 +42,13 @@ impl Survey {
             if listed.status.as_deref().is_some_and(|status| status.eq_ignore_ascii_case("killed"))
             {
                 notices.push(format!("`{}` is left out, as it is being killed", listed.name));
+                continue;
+            }
+            if skipped.contains(&listed.name) {
+                notices.push(format!(
+                    "`{}` is left out as asked, so its room shows as free",
+                    listed.name
+                ));
                 continue;
             }
             match Surveyed::fetch(ui, listed, window) {

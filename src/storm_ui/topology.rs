@@ -50,9 +50,11 @@ pub(super) fn topology(
         description.config.insert(keys::HEAP_CAP.to_owned(), heaviest.into());
     }
     note_shared_memory(surveyed, notices);
-    let Loaded { value, warnings } = description.to_topology().map_err(|report| {
-        UiError::Unusable { what: format!("`{name}`"), cause: format!("\n{report}") }
-    })?;
+    let Loaded { value, warnings } =
+        description.to_topology().map_err(|report| UiError::Unusable {
+            what: format!("`{name}`"),
+            cause: format!("leave it out with --skip, or mend it in Storm\n{report}"),
+        })?;
     notices.extend(
         warnings.diagnostics().iter().map(|it| format!("`{name}`: {}; {}", it.message, it.fix)),
     );

@@ -296,3 +296,14 @@ fn mistakes_in_the_command_are_refused_before_any_call() {
     sandbox.write("live/mine.txt", "");
     assert!(import(&sandbox, "", plainly).0.exits(2).says("new or empty folder").stdout.is_empty());
 }
+
+#[test]
+fn a_topology_can_be_skipped_and_a_map_read_with_choices() {
+    let sandbox = Sandbox::new();
+    sandbox.write("topology.conf", "SwitchName=s1 Nodes=a,b\nSwitchName=s2 Nodes=b\n");
+    let (run, requests) =
+        import(&sandbox, "--skip words --rack-map topology.conf --keep-first", plainly);
+    run.exits(0).says("`words` is left out as asked");
+    assert!(!requests.iter().any(|it| it.contains("words")));
+    assert_eq!(toml(&sandbox, "live/cluster.toml")["racks"][0]["name"], "s1");
+}

@@ -1,5 +1,6 @@
 //! `rackwise import`: other systems' files in, our own out.
 
+mod map_choices;
 mod racks;
 mod storm;
 mod topology;

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::map_choices::MapChoices;
 use crate::cli::arguments::keyword;
-use crate::cli::exit::Usage;
 use crate::cli::{Outcome, output};
 use crate::files::rack_map::import::{HostForm, Import, Imported};
-use crate::files::rack_map::{Dependencies, MapFormat, MapOptions, read_rack_map_with};
 use crate::files::storm::supervisor::{read_pools, read_storm_yaml};
 use crate::files::{format_cluster, parse_megabytes, printable};
 use crate::model::limits::MAX_SLOTS_PER_NODE;
@@ -16,24 +15,14 @@ use crate::model::{Amount, FIRST_PORT};
 pub(in crate::cli) struct Arguments {
     /// A rack map of Hadoop, Ambari, Cloudera, Slurm, Cassandra or Kubernetes, or CSV
     file: PathBuf,
-    /// The map's format [default: told from its content]
-    #[arg(long = "as", value_name = "FORMAT", value_parser = keyword::<MapFormat>())]
-    format: Option<MapFormat>,
+    #[command(flatten)]
+    choices: MapChoices,
     /// The cluster's name [default: the file's]
     #[arg(long)]
     name: Option<String>,
     /// Which of a machine's names to keep, where the map has several
     #[arg(long, value_name = "FORM", value_parser = keyword::<HostForm>())]
     hosts: Option<HostForm>,
-    /// Keep a host that is in two racks in the first
-    #[arg(long)]
-    keep_first: bool,
-    /// Kubernetes: the label that names the rack [default: the zone]
-    #[arg(long, value_name = "LABEL")]
-    rack_label: Option<String>,
-    /// CSV: take only rows with this role; repeatable [default: all but network and power gear]
-    #[arg(long = "role", value_name = "ROLE")]
-    roles: Vec<String>,
     /// Take capacities that the map lacks, and guarantees, from this storm.yaml
     #[arg(long, value_name = "FILE")]
     storm_yaml: Option<PathBuf>,
@@ -52,22 +41,8 @@ pub(in crate::cli) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let Arguments { file, format, keep_first, rack_label, roles, .. } = arguments;
-    let options = MapOptions {
-        format: *format,
-        rack_label: rack_label.clone(),
-        roles: roles.clone(),
-        keep_first: *keep_first,
-    };
-    let map = output::warned(read_rack_map_with(file, &options, &mut Dependencies::default())?);
-    for (flag, is_given, only) in [
-        ("--rack-label", rack_label.is_some(), MapFormat::Kubernetes),
-        ("--role", !roles.is_empty(), MapFormat::Csv),
-    ] {
-        if is_given && map.format != only {
-            return Err(Usage(format!("{flag} is for {only}, but this is {}", map.format)).into());
-        }
-    }
+    let Arguments { file, choices, .. } = arguments;
+    let map = choices.read(file)?;
     let Imported { spec, notices } = arguments.import()?.run(file, &map)?;
     notices.iter().for_each(|it| output::note(format_args!("note: {}", printable(it, usize::MAX))));
     let nodes =

@@ -9,6 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
+use super::map_choices::MapChoices;
 use super::topology::file_name;
 use crate::cli::exit::Usage;
 use crate::cli::output::{self, counted};
@@ -26,6 +27,11 @@ pub(in crate::cli) struct Arguments {
     /// Any file that `import racks` reads, for the racks that the UI does not know
     #[arg(long, value_name = "FILE")]
     rack_map: Option<PathBuf>,
+    #[command(flatten)]
+    choices: MapChoices,
+    /// A topology to leave out; repeatable. Its room then shows as free
+    #[arg(long, value_name = "NAME")]
+    skip: Vec<String>,
     /// The seconds over which stream rates are averaged
     #[arg(long, value_name = "SECONDS", default_value = "600")]
     #[arg(value_parser = PossibleValuesParser::new(["600", "10800", "86400"]).try_map(|it| it.parse::<u32>()))]
@@ -45,7 +51,7 @@ pub(in crate::cli) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let Arguments { url, out, rack_map, window, ca, timeout, .. } = arguments;
+    let Arguments { url, out, rack_map, choices, skip, window, ca, timeout, .. } = arguments;
     if out.exists() && !fs::read_dir(out).is_ok_and(|mut entries| entries.next().is_none()) {
         return Err(Usage(format!(
             "`{}` is in use; give --out a new or empty folder",
@@ -53,7 +59,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         ))
         .into());
     }
-    let map = rack_map.as_deref().map(files::read_rack_map).transpose()?.map(output::warned);
+    let map = rack_map.as_deref().map(|file| choices.read(file)).transpose()?;
     let ui = Ui::new(url, arguments.headers()?, ca.as_deref(), *timeout)
         .map_err(|error| Usage(error.to_string()))?;
     let imported = {
@@ -65,6 +71,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         storm_ui::import(
             &ui,
             *window,
+            skip,
             |host| Some(map.as_ref()?.rack_of(host)?.to_owned()),
             progress,
         )?

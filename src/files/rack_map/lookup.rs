@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::machines::Machine;
 use super::script::Script;
-use super::{Dependencies, MapOptions, RackMap, host_list, read_rack_map_with};
+use super::{Dependencies, MapOptions, RackMap, host_list, read_rack_map};
 use crate::files::reader::{Complaint, Table, Value};
 use crate::files::{Loaded, Report, Severity};
 use crate::model::{ClusterSpec, DEFAULT_RACK, counted};
@@ -91,7 +91,7 @@ impl MapSource {
         let wanted = Vec::from_iter(hosts_of(true));
         match self {
             Self::File(path, options) => {
-                let loaded = read_rack_map_with(&folder.join(path), options, dependencies)?;
+                let loaded = read_rack_map(&folder.join(path), options, dependencies)?;
                 Ok(loaded.map(|map| {
                     let pair = |host: &str| Some((host.to_owned(), map.rack_of(host)?.to_owned()));
                     let racks = wanted.into_iter().filter_map(pair).collect();

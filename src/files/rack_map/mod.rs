@@ -131,11 +131,7 @@ impl MapFormat {
 }
 
 /// Reads a rack map of any format, which it tells from the content.
-pub(crate) fn read_rack_map(path: &Path) -> Result<Loaded<RackMap>, Report> {
-    read_rack_map_with(path, &MapOptions::default(), &mut Dependencies::default())
-}
-
-pub(crate) fn read_rack_map_with(
+pub(crate) fn read_rack_map(
     path: &Path,
     options: &MapOptions,
     dependencies: &mut Dependencies,

@@ -12,7 +12,9 @@ pub(crate) mod yaml;
 use std::path::PathBuf;
 
 pub(super) use topologies::Converted;
-pub(crate) use topologies::{EXTENSIONS, read_topology};
+pub(crate) use topologies::EXTENSIONS;
+#[cfg(feature = "cli")]
+pub(crate) use topologies::read_topology;
 
 /// What a Flux file needs beside itself. By default that is its includes and nothing else.
 #[derive(Default)]

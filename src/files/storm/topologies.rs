@@ -26,6 +26,7 @@ fn read_file(path: &Path, context: &Context) -> Reading {
 }
 
 /// The same on its own.
+#[cfg(feature = "cli")]
 pub(crate) fn read_topology(path: &Path, options: &Options) -> Result<Loaded<Topology>, Report> {
     let loaded = read_file(path, &Context::read(options)?).result?;
     Ok(loaded.map(|named| named.topology))

@@ -156,3 +156,9 @@ fn storm_yaml_gives_what_the_topology_leaves_out() {
     let (found, _) = import(&sandbox, "words.yaml --storm-yaml storm.yaml");
     assert_eq!(found, spec(&words("priority = 1\nackers = 4", "")));
 }
+
+#[test]
+fn java_objects_are_not_dropped_silently() {
+    let sandbox = with(format!("{WORDS}components: [{{ id: pool, className: a.Pool }}]\n"));
+    assert!(import(&sandbox, "words.yaml").1.contains("`components` is left out"));
+}

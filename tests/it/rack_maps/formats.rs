@@ -109,3 +109,11 @@ fn includes_start_at_the_file_that_names_them() {
     sandbox.write("etc/parts/b.conf", "SwitchName=s2 Nodes=b");
     assert_eq!(layout(&cluster_of(&sandbox.run("import racks etc/top.conf"))), "s1: a; s2: b");
 }
+
+#[test]
+fn a_spare_with_a_description_for_a_name_is_skipped_with_a_warning() {
+    let sandbox = crate::support::Sandbox::new();
+    sandbox.write("devices.csv", "Name,Rack\nn1,r1\nDell R640 spare,r1\n");
+    let run = sandbox.run("import racks devices.csv").exits(0);
+    run.says("`Dell R640 spare` is not a host name").says("1 node in 1 rack");
+}

@@ -157,6 +157,15 @@ impl Sheet {
             reading.warn(at, Complaint::new("this row is skipped: it names no host", fix));
             return Ok(());
         };
+        // An inventory also lists spares and the like, under names that are descriptions.
+        if name.contains(' ') && !name.contains(['[', ',']) {
+            let message = format!("this row is skipped: `{name}` is not a host name");
+            reading.warn(
+                at,
+                Complaint::new(message, "write its name without spaces, if it is a node"),
+            );
+            return Ok(());
+        }
         let facts = Arc::new(self.facts_of(name, row)?);
         let mut machines = vec![[name].into_iter().chain(address).map(String::from).collect()];
         if name.contains('[') {

@@ -90,6 +90,11 @@ impl<'s> Graph<'s> {
             );
         }
         file.warn_of_unknown_keys(&FILE_KEYS, report);
+        let objects = ["components", "workerHooks"].into_iter().filter_map(|key| file.get(key));
+        for field in objects.filter(|field| !field.node.is_null()) {
+            let message = format!("`{}` is left out: these Java objects are not placed", field.key);
+            field.warn(report, &message, "count what they use in the spouts' and bolts' requests");
+        }
         self.name =
             if overrides { file.get("name").or(self.name) } else { self.name.or(file.get("name")) };
         for entry in file.entries("config", report) {
