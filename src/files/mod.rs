@@ -54,8 +54,6 @@ pub use disk::write_atomically;
 pub(crate) use kind::Kind;
 pub(crate) use placement::parse_placement;
 use rack_map::Dependencies;
-#[cfg(feature = "cli")]
-pub(crate) use rack_map::read_rack_map;
 use reader::Document;
 #[cfg(feature = "cli")]
 pub(crate) use reader::{parse_duration, parse_megabytes, parse_time};
@@ -65,7 +63,7 @@ pub use report::{Diagnostic, Excerpt, Loaded, Place, Report, Severity};
 use roster::{Named, Roster};
 pub use state::format_state;
 #[cfg(feature = "cli")]
-pub(crate) use workload::{MAX_SPAN, read_workload};
+pub(crate) use workload::{MAX_OCCURRENCES, MAX_SPAN, read_workload};
 #[cfg(feature = "cli")]
 pub(crate) use write::cluster::format_cluster;
 pub(crate) use write::topology::format_topology;

@@ -35,9 +35,11 @@ pub(crate) struct Scenario<'a> {
     pub verifies: bool,
 }
 
+type Listener<'a> = dyn FnMut(Event<'_>) -> io::Result<()> + Send + 'a;
+
 /// Is told of a run as it goes.
 pub(crate) struct Observer<'a> {
-    pub events: Option<&'a mut (dyn FnMut(Event<'_>) -> io::Result<()> + Send)>,
+    pub events: Option<&'a mut Listener<'a>>,
     /// Told the share of the run that is done.
     pub progress: &'a (dyn Fn(f64) + Sync),
 }

@@ -1,10 +1,12 @@
 //! Nodes that go down, fall silent, lag, or cannot launch workers.
 
+use super::SimulationError;
 use super::agenda::Happening;
 use super::chance::Chance;
 use super::event::EventKind;
 use super::job::JobId;
 use super::run::{Run, Step};
+use crate::files::MAX_OCCURRENCES;
 use crate::model::workload::{OutageKind, Victim};
 use crate::model::{NodeId, NodeState, Time};
 
@@ -79,6 +81,10 @@ impl Run<'_> {
             self.agenda.plan(self.now + chance.draw(every), Happening::Outage(table));
         }
         self.books.outages += 1;
+        if self.books.outages > MAX_OCCURRENCES.into() && self.scenario.workload.duration.is_none()
+        {
+            return Err(SimulationError::Stuck(format!("it has had {MAX_OCCURRENCES} outages")));
+        }
         victims.retain(|node| {
             let (count, since) = &mut self.faults.nodes[node.index()].outages[outage.kind as usize];
             (*count, *since) = (*count + 1, if *count == 0 { self.now } else { *since });

@@ -18,7 +18,7 @@ use super::delivery::is_same_file;
 use super::exit::Usage;
 use super::round::progress_bar;
 use super::{Outcome, output};
-use crate::files::{read_cluster, read_placement, read_workload};
+use crate::files::{read_cluster, read_placement, read_workload, storm};
 use crate::model::{StrategyChoice, StrategyName};
 use crate::placement::Effort;
 use crate::scheduler::Options;
@@ -155,8 +155,12 @@ impl Arguments {
 
     fn unused<'p>(&self, path: &'p Path) -> Result<&'p Path, Usage> {
         let mut inputs = self.cluster.iter().chain([&self.workload]).chain(&self.from);
-        let is_toml = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
-        if is_toml || inputs.any(|input| is_same_file(input, path)) {
+        // The workload may name any topology file.
+        let is_like = |extension: &&str| {
+            path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+        };
+        let may_be_topology = ["toml"].iter().chain(&storm::EXTENSIONS).any(is_like);
+        if may_be_topology || inputs.any(|input| is_same_file(input, path)) {
             return Err(Usage(format!(
                 "--events would overwrite `{}`; name a .jsonl or .csv file",
                 path.display()

@@ -17,7 +17,7 @@ use template::Templates;
 /// The longest of any duration here.
 pub(crate) const MAX_SPAN: Duration = Duration::from_secs(100 * 365 * 86_400);
 /// The most arrivals of one template, or outages of one table, that a run is expected to have.
-const MAX_OCCURRENCES: u32 = 10_000_000;
+pub(crate) const MAX_OCCURRENCES: u32 = 10_000_000;
 const MAX_WATTS: f64 = 1e6;
 /// Midnight UTC on Monday 7 January 2030.
 const USUAL_START: Time = Time::from_millis(1_893_974_400_000);
@@ -68,6 +68,16 @@ fn read_tables(file: &mut Table<'_, '_>, folder: &Path, of_topologies: &mut Repo
     }
     file.each("templates", |table| templates.read(table));
     workload.templates = templates.finish();
+    let has_work =
+        |name: &str| workload.templates.iter().any(|it| it.topology.spec().owner == name);
+    for (owner, table) in
+        workload.owners.iter().zip(file.value("owners").iter().flat_map(Value::items))
+    {
+        if !has_work(&owner.name) {
+            let message = format!("no template has the owner `{}`", owner.name);
+            table.warn(Complaint::new(message, "check its spelling, or remove it"));
+        }
+    }
     workload
 }
 

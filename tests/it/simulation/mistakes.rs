@@ -59,3 +59,9 @@ fn files_in_each_others_places_are_named() {
     attempt(&job("a", "a", ""), &nodes("r", 1), "").1.exits(2).says("this is a workload file");
     attempt(&nodes("r", 1), &nodes("r", 1), "").1.exits(2).says("this is a cluster file");
 }
+
+#[test]
+fn an_owner_without_work_is_taken_for_a_typo() {
+    let workload = job("a", "ads", "") + "[[owners]]\nname = 'adds'\nweight = 2";
+    attempt(&nodes("r", 1), &workload, "").1.exits(0).says("no template has the owner `adds`");
+}
