@@ -10,7 +10,9 @@ use super::{Options, nimbus};
 use crate::files::folders::{extension, holds_nothing, identity};
 use crate::files::roster::Named;
 use crate::files::{Diagnostic, Loaded, Place, Report, Severity};
-use crate::model::{Offer, Topology};
+use crate::model::Offer;
+#[cfg(feature = "cli")]
+use crate::model::Topology;
 
 /// The endings of the files that are read here, whether named or found in a folder.
 pub(crate) const EXTENSIONS: [&str; 3] = ["yaml", "yml", "flux"];

@@ -103,6 +103,8 @@ impl Server {
     ) -> Result<Answer, ureq::Error> {
         let mut request =
             ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
+        // A refusal that leaves a body unread ends its connection, so none is used twice.
+        request = request.header("connection", "close");
         if !kind.is_empty() {
             request = request.header("content-type", kind);
         }
