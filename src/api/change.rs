@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{ApiError, Document, ErrorCode, Scale};
+use crate::model::limits::MAX_NETWORK_COST;
 use crate::model::{Nightly, Placement, StrategyName, Time};
 use crate::placement::Effort;
 use crate::scheduler::{Goal, Options, Plan, Rebalance};
@@ -52,7 +53,7 @@ impl From<&Nightly> for RebalanceRequest {
 impl RebalanceRequest {
     pub fn check(&self) -> Result<(), ApiError> {
         for (key, value, most) in
-            [("min_gain", self.min_gain, 4.0), ("max_down", self.max_down, 1.0)]
+            [("min_gain", self.min_gain, MAX_NETWORK_COST), ("max_down", self.max_down, 1.0)]
         {
             if value.is_some_and(|value| !(0.0..=most).contains(&value)) {
                 return Err(ApiError::new(

@@ -74,12 +74,11 @@ fn warn_of<'n>(
     let known: BTreeSet<&str> = named.peek().map(|_| known.collect()).unwrap_or_default();
     let unknown: Vec<_> = named.filter(|name| !known.contains(name.as_str())).collect();
     let Some(first) = unknown.first() else { return };
-    let near =
-        Speller::default().near(first, known).map(|near| format!("; did you mean `{near}`?"));
+    let near = Speller::hint(first, known);
     output::note(format_args!(
         "warning: the state file names {things} that do not exist: {}{}",
         some_of(unknown),
-        near.unwrap_or_default()
+        near
     ));
 }
 

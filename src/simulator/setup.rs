@@ -109,14 +109,8 @@ fn nodes_at(
     let mut nodes = BTreeSet::from_iter(cluster.node_ids().filter(|_| places.is_empty()));
     for place in places {
         nodes.extend(cluster.nodes_named(place).ok_or_else(|| {
-            let hint = Speller::default()
-                .near(place, cluster.places())
-                .map(|it| format!("; did you mean `{it}`?"));
-            SimulationError::UnknownPlace {
-                table,
-                place: place.clone(),
-                hint: hint.unwrap_or_default(),
-            }
+            let hint = Speller::hint(place, cluster.places());
+            SimulationError::UnknownPlace { table, place: place.clone(), hint }
         })?);
     }
     Ok(nodes)

@@ -197,8 +197,7 @@ impl World {
 }
 
 fn unknown<'n>(kind: &str, name: &str, known: impl Iterator<Item = &'n str>) -> ApiError {
-    let near = Speller::default().near(name, known).map(|near| format!("; did you mean `{near}`?"));
-    let message = format!("no {kind} is named `{name}`{}", near.unwrap_or_default());
+    let message = format!("no {kind} is named `{name}`{}", Speller::hint(name, known));
     ApiError::new(ErrorCode::NotFound, message)
 }
 
