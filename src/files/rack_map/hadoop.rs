@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::reading::{MAX_NAMES, MapFile, Reading, Spot};
-use super::{is_address, spreadsheet};
+use super::{is_address, is_subnet, spreadsheet};
 use crate::files::Diagnostic;
 use crate::files::reader::Complaint;
 
@@ -23,7 +23,7 @@ fn table_line(line: &str) -> Option<(&str, &str)> {
 }
 
 pub(super) fn is_table_line(line: &str) -> bool {
-    table_line(line).is_some_and(|(host, _)| looks_like_host(host))
+    table_line(line).is_some_and(|(host, _)| looks_like_host(host) || is_subnet(host))
 }
 
 pub(super) fn read_table(reading: &mut Reading<'_>, file: &Rc<MapFile>) {

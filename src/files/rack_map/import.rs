@@ -137,7 +137,7 @@ impl Import {
             let nodes = counted(lacking, "node");
             (lacking > 0).then(|| {
                 format!(
-                    "Storm's default of {default} is used for {nodes}; give {flag} or --storm-yaml"
+                    "Storm's default of {default} is used for {nodes}; give {flag} to change it"
                 )
             })
         };

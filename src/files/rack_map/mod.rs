@@ -156,6 +156,16 @@ fn is_address(host: &str) -> bool {
     host.parse::<IpAddr>().is_ok()
 }
 
+/// As scripts' tables write one: `10.1.0.0/16`, `10.1.*.*`, `10.1.2.` or `10.1.2`.
+fn is_subnet(word: &str) -> bool {
+    let is_byte = |text: &str| text.parse::<u8>().is_ok();
+    if let Some((address, bits)) = word.split_once('/') {
+        return is_byte(bits) && (is_address(address) || is_subnet(address));
+    }
+    let prefix = word.trim_end_matches(['.', '*']);
+    word.contains('.') && prefix.split('.').all(is_byte) && prefix.split('.').count() < 4
+}
+
 /// False for Hadoop's word for an unknown rack, at any depth.
 fn is_real_rack(rack: &str) -> bool {
     rack.rsplit('/').next() != Some(DEFAULT_RACK)

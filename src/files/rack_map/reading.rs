@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Dependencies, Entry, Facts, MapFormat, MapOptions, RackMap, is_real_rack};
+use super::{Dependencies, Entry, Facts, MapFormat, MapOptions, RackMap, is_real_rack, is_subnet};
 use crate::files::disk::{read_text, too_large};
 use crate::files::hosts::{expand_hosts, is_host_name};
 use crate::files::reader::Complaint;
@@ -90,7 +90,7 @@ impl<'r> Reading<'r> {
         if !text.contains('\n') {
             text = text.replace('\r', "\n");
         }
-        Ok(Rc::new(MapFile { path: path.to_owned(), text }))
+        Ok(Rc::new(MapFile { path: path.to_owned(), text: without_fences(text) }))
     }
 
     /// Whether there are so many errors, or names, that reading on would only waste time.
@@ -127,6 +127,12 @@ impl<'r> Reading<'r> {
 
     /// Adds a machine of which only the rack is known.
     pub fn add(&mut self, at: &Spot, names: &[&str], rack: &str) {
+        if let Some(subnet) = names.iter().find(|name| is_subnet(name)) {
+            let message = format!("this entry is skipped: `{subnet}` is a subnet, not a machine");
+            let fix = "list its machines, or name the script that matches subnets as `script` \
+                       under [rack_map]";
+            return self.warn(at, Complaint::new(message, fix));
+        }
         let names = names.iter().map(|&name| name.to_owned()).collect();
         let facts = Arc::clone(&self.no_facts);
         self.add_entry(at, Entry { names, rack: Some(rack.to_owned()), facts });
@@ -237,6 +243,15 @@ impl<'r> Reading<'r> {
         }
         winners
     }
+}
+
+/// Blanks the Markdown fences of a map that was pasted from a wiki. Lines keep their numbers.
+fn without_fences(text: String) -> String {
+    let is_fence = |line: &str| ["```", "~~~"].iter().any(|it| line.trim_start().starts_with(it));
+    if !text.lines().any(is_fence) {
+        return text;
+    }
+    text.split_inclusive('\n').map(|line| if is_fence(line) { "\n" } else { line }).collect()
 }
 
 impl Entry {

@@ -77,6 +77,21 @@ const TWO_RACKS: &str = "/r1: a1 a2; /r2: b1";
 )]
 #[case::tabs_and_ranges("Host\tRack\na[1-2]\t/r1\nb1\t/r2", "", TWO_RACKS, "read as csv")]
 #[case::total("host,rack,cores\na,r,2\nTotal,,2", "", "r: a", "names no host")]
+#[case::fenced_csv(
+    "```csv\r\nhost,rack\r\na1,/r1\r\na2,/r1\r\nb1,/r2\r\n```",
+    "",
+    TWO_RACKS,
+    "3 nodes"
+)]
+#[case::fenced_xml(&format!("~~~ xml\n{CLOUDERA}\n~~~\n"), "", TWO_RACKS, "read as cloudera")]
+#[case::fence_keeps_line_numbers("``` text\na /r\nb /r x\n```", "", "/r: a", "map:3")]
+#[case::subnets(
+    "10.0.0.0/24 /a\n10.1.*.* /b\n10.2.0 /c\n10.3.0. /d\nfd00::/8 /e\n10.4.0.1 /f\n7 /g",
+    "",
+    "/f: 10.4.0.1; /g: 7",
+    "`10.2.0` is a subnet"
+)]
+#[case::subnet_in_ambari("10.0.0.0/24=/a\nb=/b", "", "/b: b", "is a subnet")]
 #[case::no_header("a1,/r1\na2,/r1\nb1,/r2", "", TWO_RACKS, "3 nodes")]
 fn reads(#[case] text: &str, #[case] flags: &str, #[case] racks: &str, #[case] said: &str) {
     assert_eq!(layout(&cluster_of(&import(text, flags).says(said))), racks);

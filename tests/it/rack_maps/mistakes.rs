@@ -12,6 +12,7 @@ use crate::support::Sandbox;
 #[case::empty("# nothing\n", "", "is empty")]
 #[case::prose("Dear all, the racks have moved again.", "", "cannot tell")]
 #[case::script("#!/bin/sh\necho /r1", "", "`script` under [rack_map]")]
+#[case::only_subnets("10.0.0.0/24 /r1\n10.0.1.0/24 /r2", "", "is a subnet")]
 #[case::only_a_header("host,rack\n", "", "lists no hosts")]
 #[case::overlap(
     "SwitchName=s Nodes=n[1-2]\nSwitchName=t Nodes=n2",
