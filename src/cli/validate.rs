@@ -107,6 +107,8 @@ fn summary(content: &Content) -> String {
         Content::Workload(workload) => {
             format!("workload, {}", counted(workload.templates.len(), "template"))
         }
+        Content::Agent => "an agent's settings".to_owned(),
+        Content::Tokens(count) => counted(*count, "token"),
         Content::Plan(plan) => format!(
             "plan, {} in {}",
             counted(plan.steps().count(), "step"),

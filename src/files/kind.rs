@@ -11,12 +11,23 @@ keywords! {
         Plan = "plan",
         State = "state",
         Workload = "workload",
+        Agent = "agent",
+        Tokens = "tokens",
     }
 }
 
 const TELLING_KEYS: [(Kind, [&str; 4]); 2] = [
     (Kind::Topology, ["spouts", "bolts", "streams", "shared_memory"]),
     (Kind::Cluster, ["racks", "nodes", "scheduling", "owners"]),
+];
+
+/// These count only where the keys above decide nothing.
+const SETTINGS_KEYS: [(Kind, &str); 5] = [
+    (Kind::Tokens, "tokens"),
+    (Kind::Agent, "command"),
+    (Kind::Agent, "servers"),
+    (Kind::Agent, "token_file"),
+    (Kind::Agent, "data"),
 ];
 
 impl Kind {
@@ -35,7 +46,8 @@ impl Kind {
         {
             return Some((Self::State, "version"));
         }
-        Self::of_telling_keys(|key| document.has(key))
+        let mut settings = SETTINGS_KEYS.into_iter().filter(|(_, key)| document.has(key));
+        Self::of_telling_keys(|key| document.has(key)).or_else(|| settings.next())
     }
 
     /// The same for JSON, even if it is broken or cut off.
@@ -62,6 +74,8 @@ impl Kind {
             // Both kinds have this key, and the reader will ask for the missing version.
             Some((_, "nodes")) if self == Self::State => Ok(()),
             Some((_, "owners")) if self == Self::Workload => Ok(()),
+            // One stray key is likelier than the wrong file, and the reader will name it.
+            Some((Self::Agent | Self::Tokens, _)) => Ok(()),
             Some((other, key)) if other != self => {
                 let message = format!("this is a {other} file, but a {self} file is needed here");
                 let fix = if [self, other].contains(&Self::State) {

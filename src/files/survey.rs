@@ -11,7 +11,7 @@ use super::rack_map::Dependencies;
 use super::reader::Document;
 use super::roster::{Named, Roster};
 use super::{Diagnostic, Kind, Loaded, MAX_JSON_BYTES, MAX_TOML_BYTES, Place, Report};
-use super::{cluster, json, placement, plan, state, storm};
+use super::{agent, cluster, json, placement, plan, state, storm, tokens};
 use crate::model::{Cluster, Offer, Placement, State, Topology};
 use crate::scheduler::Plan;
 
@@ -23,6 +23,9 @@ pub(crate) enum Content {
     Plan(Box<Plan>),
     State(Box<State>),
     Workload(Box<crate::model::workload::Workload>),
+    Agent,
+    /// How many there are.
+    Tokens(usize),
 }
 
 /// One file, and its content if it is valid.
@@ -143,6 +146,17 @@ fn first_pass(path: &Path, maps: &mut Dependencies) -> Result<First, Report> {
                 Kind::Workload,
                 result.map(|it| it.map(Box::new).map(Content::Workload)),
             ))
+        }
+        Some((Kind::Agent, _)) => {
+            let result = agent::read_agent(path).map(|loaded| loaded.map(|_| Content::Agent));
+            Ok(First::Read(Kind::Agent, result))
+        }
+        Some((Kind::Tokens, _)) => {
+            let result = tokens::read(path).map(|entries| Loaded {
+                value: Content::Tokens(entries.len()),
+                warnings: Report::default(),
+            });
+            Ok(First::Read(Kind::Tokens, result))
         }
         Some(_) => Ok(First::Topology(text.clone())),
         None => {

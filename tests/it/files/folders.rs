@@ -54,3 +54,17 @@ fn a_file_of_the_wrong_kind_is_named_as_such() {
     assert_eq!(report.errors(), 1);
     assert!(report.to_string().contains("this is a cluster file"), "{report}");
 }
+
+#[test]
+fn validate_checks_token_files_and_agents_settings() {
+    let sandbox = Sandbox::new();
+    sandbox.write("agent.toml", "data = 'here'\ncommand = ['worker']");
+    sandbox.run("token add root --role admin --tokens tokens.toml").exits(0);
+    let listed = sandbox.run("validate .").exits(0).stdout;
+    assert!(listed.contains("agent.toml: an agent's settings"), "{listed}");
+    assert!(listed.contains("tokens.toml: 1 token"), "{listed}");
+
+    sandbox.write("agent.toml", "command = ['worker']\ngrase = 5");
+    sandbox.write("tokens.toml", sandbox.read("tokens.toml").replace("admin", "admni"));
+    sandbox.run("validate .").exits(2).says("did you mean `grace`?").says("admni");
+}
