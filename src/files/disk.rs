@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::{Diagnostic, Place, Report};
+use super::{Diagnostic, Place, Report, json};
 
 /// Reads a file of UTF-8, or of UTF-16 with a byte order mark.
 pub(super) fn read_text(path: &Path, max_bytes: u64) -> Result<String, Report> {
@@ -52,6 +52,10 @@ pub(super) fn too_large(name: &str, max_bytes: u64) -> Diagnostic {
 
 pub(super) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
     let fix = match error.kind() {
+        io::ErrorKind::NotFound if json::has_extension(path) => {
+            "check the path; if nothing runs yet, `rackwise schedule --out FILE` writes the first \
+             placement"
+        }
         io::ErrorKind::NotFound => "check the path; `rackwise init` writes starter files",
         io::ErrorKind::IsADirectory => "name one file in this folder",
         _ => "check the path and its permissions",

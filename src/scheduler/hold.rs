@@ -87,7 +87,11 @@ impl fmt::Display for Hold {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let percent = |fraction: &f64| (fraction * 1e4).round() / 100.0;
         match self {
-            Self::Cancelled => write!(f, "cancelled"),
+            Self::Cancelled => write!(
+                f,
+                "cancelled in the state file: remove its topology file to be rid of it, \
+                 or delete `cancelled` to run it"
+            ),
             Self::Terminated { failures } => {
                 write!(f, "terminated after {failures} failures (`max_failures`)")
             }

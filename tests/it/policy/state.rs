@@ -61,3 +61,22 @@ fn a_doubtful_state_is_a_warning(#[case] text: &str, #[case] words: &str) {
     sandbox.write("s.toml", format!("version = 1\n{text}"));
     run(&sandbox, "schedule --state s.toml --now 9").exits(0).says(words);
 }
+
+#[test]
+fn a_cancelled_topology_says_how_to_end_its_exit_status() {
+    let sandbox = site("");
+    submit(&sandbox, "first", 100, "");
+    submit(&sandbox, "second", 100, "");
+    sandbox.write("s.toml", "version = 1\ntopologies.first.cancelled = true");
+    let held = run(&sandbox, "schedule --state s.toml").exits(3);
+    assert!(held.stdout.contains("remove its topology file"), "{held:?}");
+    std::fs::remove_file(sandbox.path("t/first.toml")).unwrap();
+    run(&sandbox, "schedule --state s.toml").exits(0);
+}
+
+#[test]
+fn a_missing_placement_says_how_to_make_the_first() {
+    let sandbox = site("");
+    submit(&sandbox, "first", 100, "");
+    run(&sandbox, "schedule --from gone.json").exits(2).says("`rackwise schedule --out FILE`");
+}
