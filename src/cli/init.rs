@@ -21,11 +21,12 @@ const STARTERS: &[(&str, &str)] = embedded![
     "topologies/fraud-detection.toml",
     "topologies/image-tagging.toml",
     "topologies/word-count.toml",
+    "workloads/example.toml",
 ];
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// Where to write racks/ and topologies/ [default: the current folder]
+    /// Where to write racks/, topologies/ and workloads/ [default: the current folder]
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
 }

@@ -12,6 +12,7 @@ fn writes_every_example_of_the_repository_and_they_are_clean() {
             assert_eq!(sandbox.read(&copy), fs::read_to_string(entry.path()).unwrap());
         }
     }
+    sandbox.run("validate new/project/workloads/example.toml").exits(0);
     assert_eq!(sandbox.run("validate new").exits(0).stderr, "");
 }
 
