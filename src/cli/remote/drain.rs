@@ -33,9 +33,26 @@ impl Marking {
     }
 }
 
-pub(super) fn mark(marking: &Marking, route: &str, done: &str) -> anyhow::Result<Outcome> {
-    let marked = marking.send(&marking.service.client()?, route)?;
-    marking.service.show(&marked, |out| write_marked(out, done, &marked.nodes))?;
+pub(super) fn cordon(marking: &Marking) -> anyhow::Result<Outcome> {
+    let marked = marking.send(&marking.service.client()?, "/v1/cordon")?;
+    marking.service.show(&marked, |out| write_marked(out, "Cordoned", &marked.nodes))?;
+    Ok(Outcome::Done)
+}
+
+pub(super) fn uncordon(marking: &Marking) -> anyhow::Result<Outcome> {
+    let client = marking.service.client()?;
+    let marked = marking.send(&client, "/v1/uncordon")?;
+    marking.service.show(&marked, |out| write_marked(out, "Uncordoned", &marked.nodes))?;
+    // The change is made, so a failure to look afterwards is not the command's.
+    let mut closed: Vec<NodeSummary> = client.list("/v1/nodes", usize::MAX).unwrap_or_default();
+    let named: BTreeSet<&String> = marked.nodes.iter().collect();
+    closed.retain(|node| node.state != NodeState::Active && named.contains(&node.name));
+    if !closed.is_empty() {
+        output::note_text(format_args!(
+            "note: still not active, by a `state` in the cluster file or a silent agent: {}",
+            some_of(closed.iter().map(|node| &node.name))
+        ));
+    }
     Ok(Outcome::Done)
 }
 

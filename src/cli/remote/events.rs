@@ -148,13 +148,19 @@ fn next_data(stream: &mut impl BufRead) -> Option<String> {
     None
 }
 
-/// A line each, with fixed widths, so that a followed stream lines up too.
+/// A line each. Columns have a least width, so that a followed stream mostly lines up too.
 fn write_events(out: &mut dyn Write, events: &[Event]) -> io::Result<()> {
+    let width = |least: usize, of: fn(&Event) -> &str| {
+        events.iter().map(|event| of(event).chars().count()).fold(least, usize::max)
+    };
+    let (actors, subjects) = (width(8, |event| &event.actor), width(16, |event| &event.subject));
     for Event { id, at, actor, kind, subject, message, why, .. } in events {
         let at = to_the_second(*at);
         let message = message.lines().map(str::trim).collect::<Vec<_>>().join(" ");
         let why = why.as_ref().map(|why| format!(" (why: {why})")).unwrap_or_default();
-        let line = format!("{id:>5}  {at}  {actor:<8}  {kind:<18}  {subject:<12}  {message}{why}");
+        let line = format!(
+            "{id:>5}  {at}  {actor:<actors$}  {kind:<18}  {subject:<subjects$}  {message}{why}"
+        );
         write_line(out, line)?;
     }
     Ok(())

@@ -58,7 +58,7 @@ struct Changes {
     /// Let this node, host or rack take work again; may be repeated
     #[arg(long, value_name = "PLACE", value_parser = name)]
     uncordon: Vec<String>,
-    /// Take the edit of the rack file that waits, and mend the rules that edits have broken
+    /// Take the edit of the cluster file that waits, and mend the rules that edits have broken
     #[arg(long)]
     rack_edit: bool,
     /// Also move running workers toward a goal

@@ -123,21 +123,21 @@ fn write_glance(out: &mut dyn Write, status: &ServiceStatus) -> io::Result<()> {
 fn write_rack_file(out: &mut dyn Write, rack_file: &RackFileStatus) -> io::Result<()> {
     const CONFIRM: &str = "run `rackwise plan --rack-edit`, and then the `apply` that it prints";
     if let Some(error) = &rack_file.error {
-        let heading = "The rack file is rejected, and the last good one is in force";
+        let heading = "The cluster file is rejected, and the last good one is in force";
         write_list(out, heading, error.lines())?;
     }
     if let Some(edit) = &rack_file.waiting_edit {
         let (workers, whose) = (counted(edit.restarts, "worker"), some_of(&edit.topologies));
         let lines =
             [format!("it would restart {workers} of {whose}"), format!("to confirm it, {CONFIRM}")];
-        write_list(out, "An edit of the rack file waits", lines)?;
+        write_list(out, "An edit of the cluster file waits", lines)?;
     }
     if !rack_file.broken_rules.is_empty() {
         write_section(out, "Rules that an edit has broken", &rack_file.broken_rules)?;
         writeln!(out, "  to mend them, {CONFIRM}")?;
     }
     let warnings = rack_file.warnings.iter().flat_map(|warning| warning.lines());
-    write_section(out, "Warnings of the rack file", warnings)
+    write_section(out, "Warnings of the cluster file", warnings)
 }
 
 /// A row for each, and then why some do not wholly run. Nothing if there are none.

@@ -35,6 +35,15 @@ fn a_cordon_keeps_work_and_a_drain_moves_it() {
 }
 
 #[test]
+fn uncordoning_names_the_nodes_that_the_cluster_file_keeps_closed() {
+    let spare = "hosts = 'spare'\ncpu = 100\nmemory_mb = 1024\nslots = 1\nstate = 'cordoned'";
+    let lab = running(&format!("[[racks]]\nname = 'attic'\n[[racks.nodes]]\n{spare}\n"));
+    lab.run("cordon east").exits(0);
+    assert_eq!(lab.run("uncordon east").exits(0).stderr, "");
+    lab.run("uncordon east attic").exits(0).says("in the cluster file or a silent agent: spare");
+}
+
+#[test]
 fn a_drain_with_nowhere_to_go_gives_3_and_stops_nothing() {
     let lab = running("");
     lab.prints("plan --drain east --drain west", 3, &["words would stay on draining nodes"]);

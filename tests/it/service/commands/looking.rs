@@ -119,6 +119,16 @@ fn the_history_says_who_did_what_and_why() {
 }
 
 #[test]
+fn events_line_up_after_a_long_name() {
+    let lab = running("");
+    lab.write("long.toml", "name = 'a-topology-with-a-long-name'\nspouts = [{ id = 's' }]");
+    lab.run("submit long.toml --wait").exits(0);
+    let printed = lab.run("events --kind placed").exits(0).stdout;
+    let columns: Vec<_> = printed.lines().map(|line| line.find("placed in").unwrap()).collect();
+    assert_eq!(columns, [columns[0]; 2], "{printed}");
+}
+
+#[test]
 fn following_outlives_a_restart_and_ends_with_its_reader() {
     let lab = running("");
     let mut follower = Command::new(env!("CARGO_BIN_EXE_rackwise"))
