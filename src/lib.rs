@@ -1,8 +1,17 @@
 //! A resource-aware, rack-aware scheduler for Storm-style stream topologies.
 //!
-//! [`model`] describes clusters, topologies and placements, and [`files`] reads them.
-//! [`scheduler`] decides what runs and what changes. [`placement`] has the slot ledger, the
-//! verifier and the network cost.
+//! Given a cluster and its topologies, it decides which of them run and where each executor goes,
+//! so that no node is overcommitted and tuples travel as little as they can. It explains what does
+//! not fit, and turns every change into a plan that restarts as few workers as it can.
+//!
+//! | Module | What it has |
+//! |---|---|
+//! | [`model`] | Clusters, topologies and placements |
+//! | [`files`] | Their TOML and JSON files, with every mistake located |
+//! | [`scheduler`] | Scheduling, repair, rebalancing, plans, and the long-lived [`Scheduler`](scheduler::Scheduler) |
+//! | [`placement`] | The verifier, the network cost, refusals, and the slot [`Ledger`](placement::Ledger) |
+//!
+//! # Placing a topology
 //!
 //! ```
 //! use std::sync::Arc;
@@ -30,6 +39,26 @@
 //! assert_eq!((placed.status, placed.workers.len()), (Status::Placed, 1));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `import` | To [`files`]: Storm's topology files, and the rack map or script that a cluster file names |
+//! | `cli` (default) | The `rackwise` command with its service and agent, and `import` |
+//!
+//! No feature adds a public item, so a program that uses the library should set
+//! `default-features = false`.
+//!
+//! # Stability
+//!
+//! What is documented here follows semantic versioning. Structs and enums are `#[non_exhaustive]`:
+//! make one with `new` or `default` and then set its fields, and end each pattern with `..` or `_`.
+//! The wording of messages may change, and so may which valid placement a search finds.
+
+// Much of what is private to the crate is there for the command. The default build finds what
+// nothing uses.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "cli")]
 mod agent;

@@ -114,7 +114,7 @@ pub fn read_case(folder: &Path) -> Result<Case> {
 
 fn compare(case: &Case, folder: Option<&Path>, efforts: &[Effort]) -> Result<Vec<Row>> {
     let storm = folder.map(|folder| folder.join("storm.json")).filter(|path| path.exists());
-    let storm = storm.map(|path| loaded(files::read_placement(&path))).transpose()?;
+    let storm = storm.map(|path| loaded(files::read_placement(path))).transpose()?;
     let mut reference = storm.map(|placement| case.score(&placement));
     println!(
         "\n{}: {} nodes, {} topologies, {} executors; against {}",

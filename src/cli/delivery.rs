@@ -14,7 +14,7 @@ use super::{Outcome, output};
 use crate::files::{format_state, write_atomically};
 use crate::model::{Placement, State};
 use crate::placement::{Cause, Refusal};
-use crate::scheduler::{MakeRoom, Plan, RoundReport, Snapshot};
+use crate::scheduler::{Plan, RoomOffer, RoundReport, Snapshot};
 
 #[derive(clap::Args)]
 pub(super) struct Delivery {
@@ -34,7 +34,7 @@ pub(super) struct Delivered<'a> {
     pub placement: &'a Placement,
     pub plan: Option<&'a Plan>,
     pub undrained: &'a BTreeMap<String, Refusal>,
-    pub offers: &'a BTreeMap<String, MakeRoom>,
+    pub offers: &'a BTreeMap<String, RoomOffer>,
     pub round: Option<&'a RoundReport>,
     pub schedule_ms: f64,
     /// The next state, and the file to save it in.
@@ -48,7 +48,7 @@ struct Document<'a, V> {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     undrained: BTreeMap<&'a str, String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    make_room: &'a BTreeMap<String, MakeRoom>,
+    make_room: &'a BTreeMap<String, RoomOffer>,
     #[serde(skip_serializing_if = "Option::is_none")]
     plan: Option<&'a Plan>,
     #[serde(skip_serializing_if = "Option::is_none")]

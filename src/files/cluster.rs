@@ -7,7 +7,9 @@ use std::sync::Arc;
 use super::health::read_health;
 use super::hosts::read_hosts;
 use super::load::{read_load, read_pair, read_weighers};
-use super::rack_map::{Dependencies, Lookup, MapSource};
+use super::lookup::{Dependencies, Lookup};
+#[cfg(feature = "import")]
+use super::rack_map::MapSource;
 use super::reader::{Complaint, Document, Table, Value};
 use super::report::printable;
 use super::service::{read_nightly, read_service};
@@ -15,6 +17,8 @@ use super::sharing::{
     read_cell, read_class, read_fairness, read_limits, read_owner, read_preemption, read_queue,
 };
 use super::strategy::read_strategy;
+#[cfg(not(feature = "import"))]
+use super::without_import::MapSource;
 use super::{Diagnostic, Kind, Loaded, Report, Severity};
 use crate::model::limits::{MAX_LABELS, MAX_NODES, MAX_SLOTS, MAX_SLOTS_PER_NODE};
 use crate::model::{
@@ -91,7 +95,7 @@ fn read_spec(
     file.each("nodes", |table| racks.read_group(table, None));
     let source = file.get(RACK_MAP, |value| {
         lookup.iter().flat_map(|it| it.mismatches(&racks.unmapped)).for_each(|it| value.warn(it));
-        value.table(MapSource::read)?
+        MapSource::read(value)
     });
     if racks.groups == 0 {
         let fix = "add a [[racks.nodes]] table; if there was one, the file was cut off";

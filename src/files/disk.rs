@@ -1,7 +1,7 @@
-//! Text from the disk, and bytes to it.
+//! Text from the disk.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8};
@@ -64,54 +64,7 @@ pub(super) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::error(Place::file(&name), &format!("cannot read `{name}`: {error}"), fix)
 }
 
-/// Replaces a file in one step: a reader, or a crash, finds the old content or all of the new.
-///
-/// A symbolic link is followed, and an existing file keeps its permissions. A device or a pipe
-/// cannot be replaced, and is written to directly.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    replace(path, bytes, |file, existing| {
-        existing.map_or(Ok(()), |existing| file.set_permissions(existing.permissions()))
-    })
-}
-
-/// The same for a file that only its owner may read, and its group if that was so before. It keeps
-/// its owner, so that an edit by root does not lock a service out.
-#[cfg(feature = "cli")]
-pub(super) fn write_privately(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
-    replace(path, bytes, |file, existing| {
-        if let Some(existing) = existing {
-            fchown(file, Some(existing.uid()), Some(existing.gid()))?;
-        }
-        let mode = existing.map(MetadataExt::mode).filter(|mode| mode & 0o007 == 0);
-        file.set_permissions(PermissionsExt::from_mode(mode.unwrap_or(0o600)))
-    })
-}
-
 /// An absolute path with its links followed, to a file that need not exist.
 pub(super) fn resolved(path: &Path) -> io::Result<PathBuf> {
     fs::canonicalize(path).or_else(|_| std::path::absolute(path))
-}
-
-fn replace(
-    path: &Path,
-    bytes: &[u8],
-    set_access: impl FnOnce(&File, Option<&fs::Metadata>) -> io::Result<()>,
-) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, bytes);
-    }
-    let path = resolved(path)?;
-    let folder = path.parent().unwrap_or(&path);
-    // `File::create_new` honours the umask, where tempfile's own files are always private.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    set_access(file.as_file(), existing.as_ref())?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    if cfg!(unix) {
-        File::open(folder)?.sync_all()?;
-    }
-    Ok(())
 }

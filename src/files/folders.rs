@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::disk::unreadable;
-use super::storm::nimbus;
+use super::storm::layout;
 use super::{Diagnostic, Kind, Place, Report, Severity, storm};
 
 /// The files that `paths` name or hold at any depth, sorted, each once. In a folder only the
@@ -36,7 +36,7 @@ pub(super) fn list_files(
     files.sort();
     let mut seen = BTreeSet::new();
     let distinct = files.into_iter().filter_map(|(path, same)| seen.insert(same).then_some(path));
-    nimbus::one_for_each(distinct.collect(), report)
+    layout::one_for_each(distinct.collect(), report)
 }
 
 pub(super) fn holds_nothing(folder: &Path) -> Diagnostic {
@@ -68,7 +68,7 @@ struct Walk<'w> {
 
 impl Walk<'_> {
     fn folder(&mut self, folder: &Path) {
-        if let Some(code) = nimbus::supervised_code(folder) {
+        if let Some(code) = layout::supervised_code(folder) {
             self.entry(code);
         } else if self.folders.insert(identity(folder)) {
             match sorted_entries(folder) {
@@ -88,7 +88,7 @@ impl Walk<'_> {
             self.folder(&path);
         } else if self.extensions.contains(&extension)
             || storm::EXTENSIONS.contains(&extension)
-            || nimbus::is_stored(&path)
+            || layout::is_stored(&path)
         {
             let identity = identity(&path);
             self.files.push((path, identity));

@@ -209,3 +209,8 @@ fn fixed_text(text: &str) -> Result<&str, Complaint> {
 fn unpaired_bracket() -> Complaint {
     Complaint::new("the brackets of this host pattern do not pair up", "write it as in n[01-20,25]")
 }
+
+/// Hosts for a message, in ranges.
+pub(super) fn host_list(hosts: &[impl AsRef<str>]) -> String {
+    fold_hosts(&hosts.iter().map(AsRef::as_ref).collect::<Vec<_>>()).join(", ")
+}

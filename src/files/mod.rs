@@ -1,7 +1,18 @@
 //! Reads cluster, topology, state, placement and plan files into the model.
 //!
-//! A reader returns the value with its warnings, or a [`Report`] of every mistake in every file,
-//! each with its line and its fix.
+//! | File | From text | From the disk |
+//! |---|---|---|
+//! | Cluster | [`parse_cluster`] | [`read_cluster`], [`read_cluster_and_topologies`] |
+//! | Topology | [`parse_topology`] | [`read_topologies`] |
+//! | State | [`parse_state`] | [`read_state`] |
+//! | Placement | [`parse_placement`] | [`read_placement`] |
+//! | Plan | [`parse_plan`] | [`read_plan`] |
+//!
+//! A `parse_` function touches no file and runs nothing, so its text may come from anyone.
+//! To write, use [`format_state`] for a state, and any JSON serialiser for a placement or a plan.
+//!
+//! Each gives the value with its warnings, as [`Loaded`], or a [`Report`] of every mistake in every
+//! file, each with its line and its fix.
 //!
 //! ```
 //! let text = "name = 'clicks'\n[[spouts]]\nid = 'log'\nparalelism = 4";
@@ -11,6 +22,8 @@
 
 #[cfg(feature = "cli")]
 pub(crate) mod agent;
+#[cfg(feature = "cli")]
+mod atomic;
 mod cluster;
 mod disk;
 mod folders;
@@ -19,8 +32,10 @@ mod hosts;
 mod json;
 mod kind;
 mod load;
+mod lookup;
 mod placement;
 mod plan;
+#[cfg(feature = "import")]
 pub(crate) mod rack_map;
 mod reader;
 mod report;
@@ -39,6 +54,8 @@ pub(crate) mod survey;
 #[cfg(feature = "cli")]
 pub(crate) mod tokens;
 mod topology;
+#[cfg(not(feature = "import"))]
+mod without_import;
 #[cfg(feature = "cli")]
 mod workload;
 mod write;
@@ -48,23 +65,21 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 #[cfg(feature = "cli")]
+pub(crate) use atomic::write_atomically;
 pub(crate) use disk::decode_text;
 use disk::read_text;
-pub use disk::write_atomically;
 pub(crate) use kind::Kind;
-pub(crate) use placement::parse_placement;
-use rack_map::Dependencies;
+use lookup::{Dependencies, Lookup};
+pub use placement::parse_placement;
+pub use plan::parse_plan;
 use reader::Document;
-#[cfg(feature = "cli")]
 pub(crate) use reader::{parse_duration, parse_megabytes, parse_time};
-#[cfg(feature = "cli")]
 pub(crate) use report::printable;
 pub use report::{Diagnostic, Excerpt, Loaded, Place, Report, Severity};
 use roster::{Named, Roster};
 pub use state::format_state;
 #[cfg(feature = "cli")]
 pub(crate) use workload::{MAX_OCCURRENCES, MAX_SPAN, read_workload};
-#[cfg(feature = "cli")]
 pub(crate) use write::cluster::format_cluster;
 pub(crate) use write::topology::format_topology;
 
@@ -78,24 +93,32 @@ const MAX_STATE_BYTES: u64 = 256 << 20;
 /// Bytes in a placement file or a plan file.
 const MAX_JSON_BYTES: u64 = 768 << 20;
 
-/// Reads a cluster from TOML, or from JSON if the text opens with a brace; `name` stands for the
-/// file in messages. The text may come from anyone, so a `[rack_map]` in it is an error.
+/// Reads a cluster from TOML, or from JSON with the same keys if the text opens with a brace.
+///
+/// `name` stands for the file in messages. A `[rack_map]` is an error here.
 pub fn parse_cluster(name: &str, text: &str) -> Result<Loaded<Cluster>, Report> {
     cluster::read(&Document::parse_either(name, text)?)
 }
 
-/// Reads a cluster from JSON, with the keys and checks of the TOML file. A null counts as absent.
-pub fn parse_cluster_json(name: &str, text: &str) -> Result<Loaded<Cluster>, Report> {
+/// The same for text that is said to be JSON.
+pub(crate) fn parse_cluster_json(name: &str, text: &str) -> Result<Loaded<Cluster>, Report> {
     cluster::read(&Document::parse_json(name, text)?)
 }
 
-/// Reads a topology from TOML; `name` stands for the file in messages.
+/// Reads a topology from TOML, or from JSON with the same keys if the text opens with a brace.
+///
+/// `name` stands for the file in messages.
 pub fn parse_topology(name: &str, text: &str) -> Result<Loaded<Topology>, Report> {
+    topology::read(&Document::parse_either(name, text)?, None)
+}
+
+/// The same for text that is said to be TOML.
+pub(crate) fn parse_topology_toml(name: &str, text: &str) -> Result<Loaded<Topology>, Report> {
     topology::read(&Document::parse(name, text)?, None)
 }
 
-/// Reads a topology from JSON, with the keys and checks of the TOML file. A null counts as absent.
-pub fn parse_topology_json(name: &str, text: &str) -> Result<Loaded<Topology>, Report> {
+/// The same for text that is said to be JSON.
+pub(crate) fn parse_topology_json(name: &str, text: &str) -> Result<Loaded<Topology>, Report> {
     topology::read(&Document::parse_json(name, text)?, None)
 }
 
@@ -106,22 +129,26 @@ pub fn parse_state(name: &str, text: &str) -> Result<Loaded<State>, Report> {
 }
 
 /// Reads a state file, as [`parse_state`] does. [`format_state`] gives the text of one.
-pub fn read_state(path: &Path) -> Result<Loaded<State>, Report> {
+pub fn read_state(path: impl AsRef<Path>) -> Result<Loaded<State>, Report> {
+    let path = path.as_ref();
     parse_state(&path.to_string_lossy(), &read_text(path, MAX_STATE_BYTES)?)
 }
 
-/// Reads a cluster file. If it has a `[rack_map]`, this reads that map or runs that script.
-pub fn read_cluster(path: &Path) -> Result<Loaded<Cluster>, Report> {
+/// Reads a cluster file.
+///
+/// If it has a `[rack_map]`, this reads that map or **runs that script**. Without the `import`
+/// feature, such a file is an error.
+pub fn read_cluster(path: impl AsRef<Path>) -> Result<Loaded<Cluster>, Report> {
+    let path = path.as_ref();
     let (name, text) = (path.to_string_lossy(), read_text(path, MAX_TOML_BYTES)?);
     cluster::read_local(&Document::parse_either(&name, &text)?, path, &mut Dependencies::default())
 }
 
 /// The decoded text of a cluster file and what its map says, for [`parse_mapped_cluster`].
-#[cfg(feature = "cli")]
 pub(crate) fn read_cluster_text(
     path: &Path,
     dependencies: &mut Dependencies,
-) -> Result<(String, Option<Loaded<rack_map::Lookup>>), Report> {
+) -> Result<(String, Option<Loaded<Lookup>>), Report> {
     dependencies.add(path);
     let (name, text) = (path.to_string_lossy(), read_text(path, MAX_TOML_BYTES)?);
     let lookup = cluster::look_up(&Document::parse_either(&name, &text)?, path, dependencies)?;
@@ -129,19 +156,20 @@ pub(crate) fn read_cluster_text(
 }
 
 /// Reads what [`read_cluster_text`] gave, without touching the disk.
-#[cfg(feature = "cli")]
 pub(crate) fn parse_mapped_cluster(
     name: &str,
     text: &str,
-    lookup: Option<&rack_map::Lookup>,
+    lookup: Option<&Lookup>,
 ) -> Result<Loaded<Cluster>, Report> {
     cluster::read_mapped(&Document::parse_either(name, text)?, lookup)
 }
 
-/// Reads any mix of topology files and folders of them, in the order of their paths. Flux files
-/// are read with their includes, but with no properties and nothing from the environment.
-pub fn read_topologies(paths: &[PathBuf]) -> Result<Loaded<Vec<Topology>>, Report> {
-    read_topologies_with(paths, &storm::Options::default())
+/// Reads any mix of topology files and folders of them, in the order of their paths.
+///
+/// With the `import` feature this reads Storm's Flux and `stormcode.ser` files too; without it,
+/// each is an error. Flux files get their includes, but no properties and no environment.
+pub fn read_topologies(paths: &[impl AsRef<Path>]) -> Result<Loaded<Vec<Topology>>, Report> {
+    read_topologies_with(&owned(paths), &storm::Options::default())
 }
 
 /// The same with options for Storm's files.
@@ -157,10 +185,10 @@ pub(crate) fn read_topologies_with(
 /// Reads a cluster file and topologies, and reports the mistakes of both at once. It also warns of
 /// the labels, taints, hosts and resources that a topology names and the cluster lacks.
 pub fn read_cluster_and_topologies(
-    cluster_path: &Path,
-    topology_paths: &[PathBuf],
+    cluster_path: impl AsRef<Path>,
+    topology_paths: &[impl AsRef<Path>],
 ) -> Result<Loaded<(Cluster, Vec<Topology>)>, Report> {
-    read_inputs(cluster_path, topology_paths, &storm::Options::default())
+    read_inputs(cluster_path.as_ref(), &owned(topology_paths), &storm::Options::default())
 }
 
 /// The same with options for Storm's files.
@@ -177,21 +205,25 @@ pub(crate) fn read_inputs(
     report.conclude(cluster.map(|cluster| (cluster, topologies)))
 }
 
-/// Reads a placement file, and refuses one that lists a topology, a slot or an executor twice.
-pub fn read_placement(path: &Path) -> Result<Loaded<Placement>, Report> {
+/// Reads a placement file, as [`parse_placement`] does.
+pub fn read_placement(path: impl AsRef<Path>) -> Result<Loaded<Placement>, Report> {
+    let path = path.as_ref();
     parse_placement(&path.to_string_lossy(), &read_text(path, MAX_JSON_BYTES)?)
 }
 
-/// Reads a plan file, or the plan in the JSON that a command printed. Only
-/// [`Plan::apply`] can tell whether its steps are sound.
-pub fn read_plan(path: &Path) -> Result<Loaded<Plan>, Report> {
-    plan::parse(&path.to_string_lossy(), &read_text(path, MAX_JSON_BYTES)?)
+/// Reads a plan file, as [`parse_plan`] does.
+pub fn read_plan(path: impl AsRef<Path>) -> Result<Loaded<Plan>, Report> {
+    let path = path.as_ref();
+    parse_plan(&path.to_string_lossy(), &read_text(path, MAX_JSON_BYTES)?)
 }
 
 /// Reads a placement file as it stands, for the verifier to list all that is wrong with it.
-#[cfg(feature = "cli")]
 pub(crate) fn read_placement_unchecked(path: &Path) -> Result<Placement, Report> {
     placement::parse_unchecked(&path.to_string_lossy(), &read_text(path, MAX_JSON_BYTES)?)
+}
+
+fn owned(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
+    paths.iter().map(|path| path.as_ref().to_owned()).collect()
 }
 
 fn gather_topologies(

@@ -3,8 +3,10 @@
 use super::{Diagnostic, Kind, Loaded, Place, Report, Severity, json, plan};
 use crate::model::{Placement, Status, check_placement};
 
-/// Reads the text of a placement file; `name` stands for the file in messages.
-pub(crate) fn parse_placement(name: &str, text: &str) -> Result<Loaded<Placement>, Report> {
+/// Reads a placement from JSON, and refuses one that lists a topology, a slot or an executor twice.
+///
+/// `name` stands for the file in messages.
+pub fn parse_placement(name: &str, text: &str) -> Result<Loaded<Placement>, Report> {
     let placement = parse_unchecked(name, text)?;
     let mut report = Report::default();
     for mistake in check_placement(&placement).err().iter().flat_map(|wrong| wrong.mistakes()) {

@@ -27,8 +27,10 @@ pub(super) fn is_plan(text: &str) -> bool {
     }
 }
 
-/// Reads a plan on its own, or the `plan` of a placement.
-pub(super) fn parse(name: &str, text: &str) -> Result<Loaded<Plan>, Report> {
+/// Reads a plan from JSON: on its own, or as the `plan` in what a command printed.
+///
+/// `name` stands for the file in messages. Only [`Plan::apply`] can tell whether the steps are sound.
+pub fn parse_plan(name: &str, text: &str) -> Result<Loaded<Plan>, Report> {
     let refuse =
         |message: &str, fix: &str| Err(Diagnostic::error(Place::file(name), message, fix).into());
     let envelope: Envelope = json::parse(name, text, Kind::Plan, SOURCE)?;

@@ -117,8 +117,8 @@ fn first_pass(path: &Path, maps: &mut Dependencies) -> Result<First, Report> {
     let is_printed = || !matches!(Kind::of_json(&text), Some(Kind::Topology | Kind::Cluster));
     if (is_json || json::opens_object(&text)) && is_printed() {
         if plan::is_plan(&text) {
-            let result =
-                plan::parse(&name, &text).map(|loaded| loaded.map(Box::new).map(Content::Plan));
+            let result = plan::parse_plan(&name, &text)
+                .map(|loaded| loaded.map(Box::new).map(Content::Plan));
             return Ok(First::Read(Kind::Plan, result));
         }
         let result =

@@ -29,7 +29,6 @@ pub(super) fn read(
 }
 
 /// A topology that is a table of another file. It needs no `name` if it is given one.
-#[cfg(feature = "cli")]
 pub(super) fn read_inline(table: &mut Table<'_, '_>, name: Option<&str>) -> Option<Topology> {
     table.becomes(Part::Whole);
     let spec = read_spec(table, name);
@@ -125,9 +124,7 @@ fn read_request(table: &mut Table<'_, '_>, defaults: &Request) -> Request {
         cpu: table.get("cpu", Value::amount).unwrap_or(defaults.cpu),
         heap_mb: table.get("heap_mb", Value::amount).unwrap_or(defaults.heap_mb),
         off_heap_mb: table.get("off_heap_mb", Value::amount).unwrap_or(defaults.off_heap_mb),
-        resources: table
-            .get("resources", Value::amounts)
-            .unwrap_or_else(|| defaults.resources.clone()),
+        custom: table.get("resources", Value::amounts).unwrap_or_else(|| defaults.custom.clone()),
         limits: read_pair(table, "limits", defaults.limits, Value::amount),
     }
 }

@@ -26,7 +26,8 @@ impl Amount {
         Self(units as i64 * SCALE)
     }
 
-    /// The nearest amount, or `None` for a negative number, NaN or one above [`MAX_AMOUNT`].
+    /// The nearest amount, or `None` for a negative number, NaN or one above 2<sup>25</sup>, the most
+    /// that a node may offer or an executor ask for.
     pub fn from_f64(units: f64) -> Option<Self> {
         (0.0..=f64::from(MAX_AMOUNT)).contains(&units).then(|| Self::rounded(units))
     }
@@ -136,7 +137,8 @@ impl fmt::Debug for Amount {
     }
 }
 
-/// A total may be above the limit on input, so that is not checked.
+/// A total may be above the limit on input, and a balance below zero, so the range is not checked
+/// here. A cluster or a topology checks that of every amount in its spec.
 impl<'de> Deserialize<'de> for Amount {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         f64::deserialize(deserializer).map(Self::rounded)

@@ -46,9 +46,9 @@ pub struct ClusterSpec {
     /// The cells that differ from the default.
     pub cells: Vec<Cell>,
     /// How the service treats its agents.
-    pub service: ServicePolicy,
+    pub(crate) service: ServicePolicy,
     /// The rebalance that the service starts by itself.
-    pub nightly: Option<Nightly>,
+    pub(crate) nightly: Option<Nightly>,
 }
 
 impl ClusterSpec {
@@ -157,13 +157,11 @@ impl Cluster {
     }
 
     /// A cluster with no nodes, which no file can give.
-    #[cfg(feature = "cli")]
     pub(crate) fn empty() -> Self {
         Self::assemble(ClusterSpec::default())
     }
 
     /// The same cluster with other states or ports.
-    #[cfg(feature = "cli")]
     pub(crate) fn with_nodes(&self, change: impl FnMut(&mut Node)) -> Self {
         let mut cluster = self.clone();
         cluster.nodes.iter_mut().for_each(change);
@@ -171,7 +169,6 @@ impl Cluster {
     }
 
     /// The names of its racks, nodes and hosts.
-    #[cfg(feature = "cli")]
     pub(crate) fn places(&self) -> impl Iterator<Item = &str> {
         let nodes = self.nodes.iter().flat_map(|node| [&*node.name, &*node.host]);
         self.racks.iter().map(Rack::name).chain(nodes)
@@ -267,12 +264,12 @@ impl Cluster {
     }
 
     /// How the service treats its agents.
-    pub fn service(&self) -> &ServicePolicy {
+    pub(crate) fn service(&self) -> &ServicePolicy {
         &self.service
     }
 
     /// The rebalance that the service starts by itself.
-    pub fn nightly(&self) -> Option<&Nightly> {
+    pub(crate) fn nightly(&self) -> Option<&Nightly> {
         self.nightly.as_ref()
     }
 

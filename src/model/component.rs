@@ -13,7 +13,7 @@ pub struct Request {
     /// Counts toward the node's memory only.
     pub off_heap_mb: Amount,
     /// Custom resources, such as `gpu`.
-    pub resources: BTreeMap<String, Amount>,
+    pub custom: BTreeMap<String, Amount>,
     /// The most that it is expected to use, for estimates of load. Zero is no limit.
     pub limits: CpuMemory,
 }
@@ -21,8 +21,8 @@ pub struct Request {
 impl Request {
     /// CPU and heap, and nothing else.
     pub fn new(cpu: Amount, heap_mb: Amount) -> Self {
-        let (off_heap_mb, resources, limits) = Default::default();
-        Self { cpu, heap_mb, off_heap_mb, resources, limits }
+        let (off_heap_mb, custom, limits) = Default::default();
+        Self { cpu, heap_mb, off_heap_mb, custom, limits }
     }
 }
 

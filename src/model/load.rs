@@ -123,8 +123,7 @@ impl Measurement {
 
 /// Measured use that a rebalance moved off a node or onto it, and that no measurement shows yet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Shift {
+pub(crate) struct Shift {
     /// The time of the round.
     pub at: Time,
     /// What the workers that left were using.
@@ -133,16 +132,17 @@ pub struct Shift {
     pub gained: CpuMemory,
 }
 
-/// What is known of a node's real use. Callers set `measured`, and rounds keep the rest.
+/// What is known of a node's real use. Callers set `measured`. Beside it, rounds note the workers
+/// that are too new to show in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct NodeLoad {
     /// The latest measurement.
     pub measured: Option<Measurement>,
     /// By port: when the worker started, for as long as that can matter.
-    pub started: BTreeMap<u16, Time>,
+    pub(crate) started: BTreeMap<u16, Time>,
     /// The shifts that can still matter.
-    pub shifts: Vec<Shift>,
+    pub(crate) shifts: Vec<Shift>,
 }
 
 /// How `weighted` ranks nodes: a multiplier for each weigher. A negative one prefers less.

@@ -21,20 +21,35 @@ impl Invalid {
 /// What is wrong, and where.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{at}: {fault}; {}", .fault.fix())]
-#[non_exhaustive]
 pub struct Mistake {
     /// Where it is.
-    pub at: Location,
+    pub(crate) at: Location,
     /// What it is.
-    pub fault: Fault,
+    pub(crate) fault: Fault,
     /// The earlier entry that it clashes with.
-    pub earlier: Option<Location>,
+    pub(crate) earlier: Option<Location>,
+}
+
+impl Mistake {
+    /// The value at fault, with keys as files spell them: `components[0].parallelism`.
+    pub fn location(&self) -> String {
+        self.at.to_string()
+    }
+
+    /// What is wrong.
+    pub fn message(&self) -> String {
+        self.fault.to_string()
+    }
+
+    /// What to change.
+    pub fn fix(&self) -> String {
+        self.fault.fix()
+    }
 }
 
 /// One value in a spec.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub struct Location {
+pub(crate) struct Location {
     /// The part that holds it.
     pub part: Part,
     /// Its key, as files spell it.
@@ -43,8 +58,7 @@ pub struct Location {
 
 /// A part of a spec, by its position from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Part {
+pub(crate) enum Part {
     /// The topology, cluster or placement itself.
     Whole,
     /// The ackers' request.
@@ -126,9 +140,7 @@ impl fmt::Display for Location {
 
 /// A kind of mistake. It displays as what is wrong; [`Fault::fix`] says what to do.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each variant's message explains it and its fields")]
-pub enum Fault {
+pub(crate) enum Fault {
     #[error("this name is empty")]
     EmptyName,
     #[error("this name is {bytes} bytes long")]

@@ -39,10 +39,7 @@ impl Topology {
             component.parallelism = wanted;
         }
         Self::new(spec).map_err(|invalid| {
-            let fixes = invalid
-                .mistakes()
-                .first()
-                .map(|mistake| (mistake.fault.to_string(), mistake.fault.fix()));
+            let fixes = invalid.mistakes().first().map(|first| (first.message(), first.fix()));
             let (message, fix) = fixes.unwrap_or_default();
             ScaleError { message, fix }
         })

@@ -8,12 +8,11 @@ use croner::parser::{CronParser, FixedTimeRule};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::{Time, keywords};
+use super::{Goal, Time};
 
 /// How the service treats its agents, and how much history it keeps.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct ServicePolicy {
+pub(crate) struct ServicePolicy {
     /// How often each agent reports.
     pub heartbeat_every: Duration,
     /// A node whose agent is silent this long is dead. At least twice `heartbeat_every`.
@@ -41,24 +40,9 @@ impl Default for ServicePolicy {
     }
 }
 
-keywords! {
-    /// What a rebalance is for.
-    #[derive(Default)]
-    pub enum Goal {
-        /// Lower the network cost.
-        #[default]
-        Traffic = "traffic",
-        /// Cool the nodes that are measured to be hot, and even out the utilisation of the rest.
-        Balance = "balance",
-        /// Use fewer nodes, workers and racks.
-        Pack = "pack",
-    }
-}
-
 /// A rebalance that the service starts by itself. What is `None` has a rebalance's usual default.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Nightly {
+pub(crate) struct Nightly {
     /// When it starts.
     pub schedule: Timetable,
     /// What it moves workers for.
@@ -89,7 +73,7 @@ impl Nightly {
 
 /// A cron expression in a time zone, as read from a cluster file.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Timetable {
+pub(crate) struct Timetable {
     expression: String,
     cron: Box<Cron>,
     zone: TimeZone,

@@ -12,7 +12,6 @@ pub(crate) struct Speller {
 
 impl Speller {
     /// What to add to a message about an unknown name; nothing if no known one is near.
-    #[cfg(feature = "cli")]
     pub(crate) fn hint<'n>(name: &str, known: impl IntoIterator<Item = &'n str>) -> String {
         let near = Self::default().near(name, known);
         near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()

@@ -62,6 +62,10 @@ impl Add<Duration> for Time {
 }
 
 /// What is carried from round to round besides the placement. Each round returns the next state.
+///
+/// It also holds what only rounds use, such as the buckets of rate limits. To keep all of it
+/// between runs, use [`format_state`](crate::files::format_state) and
+/// [`parse_state`](crate::files::parse_state).
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct State {
@@ -74,11 +78,11 @@ pub struct State {
     /// By cell name. Only the heartbeat and the unacknowledged assignments count.
     pub cells: BTreeMap<String, Vitals>,
     /// The last cell that a round finished; the next round starts after it.
-    pub last_cell: Option<String>,
+    pub(crate) last_cell: Option<String>,
     /// The overall rate limit's bucket; full if unset.
-    pub tokens: Option<Tokens>,
+    pub(crate) tokens: Option<Tokens>,
     /// Each owner's bucket; full if absent.
-    pub owner_tokens: BTreeMap<String, Tokens>,
+    pub(crate) owner_tokens: BTreeMap<String, Tokens>,
 }
 
 /// What has happened to a topology.
@@ -122,8 +126,7 @@ pub struct Vitals {
 
 /// What a rate limit's bucket held at some time.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Tokens {
+pub(crate) struct Tokens {
     /// The tokens left.
     pub left: f64,
     /// When that was.

@@ -186,7 +186,6 @@ impl Topology {
     }
 }
 
-#[cfg(feature = "cli")]
 impl Topology {
     /// A copy under a name that is known to be sound.
     pub(crate) fn renamed(&self, name: String) -> Self {

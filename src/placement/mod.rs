@@ -1,4 +1,14 @@
-//! Where executors go: the slot ledger, ranking, strategies, network cost and the verifier.
+//! Where executors go: the slot ledger, the verifier, the score, and why a topology did not fit.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Check a placement against every rule | [`verify`], which gives [`Violations`] |
+//! | Work out its network cost and utilisation | [`score`], and [`Score::against`] to compare two |
+//! | Learn why a topology was not placed | The [`Refusal`] in a round's [`Outcome`](crate::scheduler::Outcome) |
+//! | Book slots yourself, for a scheduler or a tool of your own | [`Ledger`] |
+//!
+//! The strategies themselves are private. A [`StrategyChoice`](crate::model::StrategyChoice) and an
+//! [`Effort`] choose among them for a round of the [`scheduler`](crate::scheduler).
 
 mod ackers;
 mod audit;
@@ -37,14 +47,12 @@ pub use refusal::{Cause, Confinement, NodeGroup, NodeMiss, Obstacle, Refusal, Ve
 
 pub use audit::{
     Comparison, Figures, NetworkCost, Score, Stranded, Summary, TopologyScore, Unevenness,
-    UnmetPreference, Usage, Utilisation, Violation, ViolationKind, Violations, score,
-    unmet_preferences, verify,
+    UnmetPreference, Usage, Utilisation, Violation, ViolationKind, Violations, score, verify,
 };
 
 pub use ledger::{Executor, Ledger, LedgerError, Slot, SlotCounts, TopologyId};
 
 pub(crate) use audit::Audit;
-#[cfg(feature = "cli")]
 pub(crate) use audit::{footprint, holdings, stream_costs};
 pub(crate) use bid::Bid;
 pub(crate) use breakers::obey_rules;
@@ -58,7 +66,6 @@ pub(crate) use entrant::Entrant;
 pub(crate) use job::Job;
 pub(crate) use load::Reading;
 pub(crate) use pack::pack;
-#[cfg(feature = "cli")]
 pub(crate) use ranking::{Ranked, Ranker};
 pub(crate) use room::Room;
 pub(crate) use searches::Searches;

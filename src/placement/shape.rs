@@ -193,7 +193,7 @@ impl Shape {
     }
 
     fn push_part(&mut self, count: u32, request: &Request, filter: usize) {
-        let asked = request.resources.iter().filter(|&(_, &amount)| amount > Amount::ZERO);
+        let asked = request.custom.iter().filter(|&(_, &amount)| amount > Amount::ZERO);
         let custom = asked.map(|(name, &amount)| (self.custom_column(name), amount)).collect();
         self.parts.push(Part {
             count,

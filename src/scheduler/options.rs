@@ -14,7 +14,7 @@ pub struct Options {
     pub effort: Effort,
     /// The same input and seed give the same placement.
     pub seed: u64,
-    /// The share of a topology's executors that a plan may have down at once.
+    /// The share of a topology's executors that a plan may have down at once, from 0 to 1.
     pub max_down: f64,
     /// Asked between cells. Once it says yes, the remaining cells wait for the next round.
     pub out_of_time: Option<Arc<dyn Fn() -> bool + Send + Sync>>,

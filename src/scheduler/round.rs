@@ -11,7 +11,7 @@ use super::load::Loads;
 use super::reason::Reasons;
 use super::setbacks::Setbacks;
 use super::tenancy::{Tenancy, Tenant};
-use super::{Hold, MakeRoom, Options, ScheduleError};
+use super::{Hold, Options, RoomOffer, ScheduleError};
 use crate::model::NodeState;
 use crate::placement::{
     Anchor, Bid, Draft, Entrant, Ledger, Placed, Refusal, Room, Searches, Shape, TopologyId,
@@ -79,7 +79,7 @@ pub(super) struct Round<'a> {
     pub reasons: Reasons,
     pub blacklist: Blacklist,
     /// See `Outcome::offers`.
-    pub offers: BTreeMap<String, MakeRoom>,
+    pub offers: BTreeMap<String, RoomOffer>,
     /// Grows whenever capacity may have come free.
     pub epoch: u32,
     /// The members evicted so far, each with the workers that it ran.

@@ -72,7 +72,8 @@ pub(super) fn run(
     mut finish: impl FnMut(&mut Round<'_>, &mut Tenancy<'_>),
 ) -> Result<(Outcome, Reasons), ScheduleError> {
     let snapshot = cells.snapshot;
-    check_names(snapshot)?;
+    snapshot.check_names()?;
+    ScheduleError::check_range("max_down", options.max_down, 1.0)?;
     let mut barred = Vec::new();
     let mut tries = 1..TRIES;
     let (mut tenancy, mut rounds, visited) = loop {
@@ -145,13 +146,6 @@ fn settle(
     }
     reinstate(rounds, tenancy);
     visited
-}
-
-fn check_names(snapshot: &Snapshot) -> Result<(), ScheduleError> {
-    let mut names: Vec<&str> = snapshot.topologies.iter().map(|t| t.name()).collect();
-    names.sort_unstable();
-    let twice = names.windows(2).find(|pair| pair[0] == pair[1]);
-    twice.map_or(Ok(()), |pair| Err(ScheduleError::DuplicateName(pair[0].to_owned())))
 }
 
 /// Notes the running topologies that should not run: gone, cancelled or terminated.

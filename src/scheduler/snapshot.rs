@@ -1,5 +1,8 @@
 use std::sync::Arc;
 
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::ScheduleError;
 use crate::model::{Cluster, Placement, State, Topology};
 
 /// Everything that a change starts from.
@@ -21,4 +24,16 @@ impl Snapshot {
     pub fn new(cluster: Arc<Cluster>, topologies: Vec<Arc<Topology>>, running: Placement) -> Self {
         Self { cluster, topologies, running, state: State::default() }
     }
+
+    pub(super) fn check_names(&self) -> Result<(), ScheduleError> {
+        let wanted = repeated(self.topologies.iter().map(|topology| topology.name()));
+        let running = || repeated(self.running.topologies.iter().map(|entry| &*entry.name));
+        let error = wanted.map(ScheduleError::DuplicateName);
+        error.or_else(|| running().map(ScheduleError::RepeatedEntry)).map_or(Ok(()), Err)
+    }
+}
+
+fn repeated<'n>(mut names: impl ExactSizeIterator<Item = &'n str>) -> Option<String> {
+    let mut seen = FxHashSet::with_capacity_and_hasher(names.len(), FxBuildHasher);
+    names.find(|&name| !seen.insert(name)).map(str::to_owned)
 }

@@ -33,7 +33,7 @@ impl Run<'_> {
 
     pub fn round(&mut self) -> Step {
         self.measure();
-        let changes = self.scheduler.step(self.now, &self.scenario.options)?;
+        let changes = self.scheduler.round_changes(self.now, &self.scenario.options)?;
         self.round_due = None;
         self.follow(changes)
     }

@@ -13,7 +13,7 @@ use super::{Observer, Scenario, SimulationError};
 use crate::files::MAX_SPAN;
 use crate::model::workload::{Power, Workload};
 use crate::model::{Cluster, NodeId, NodeState, Speller, State};
-use crate::scheduler::{Gate, Scheduler, Snapshot};
+use crate::scheduler::{Scheduler, Snapshot, SubmitCheck};
 
 impl<'a> Run<'a> {
     pub fn new(
@@ -85,7 +85,7 @@ fn as_simulated(cluster: &Cluster, workload: &Workload) -> Result<Arc<Cluster>, 
 
 /// Every copy of a template is the same, so the submit check is made once.
 fn check_fit(cluster: &Cluster, workload: &Workload) -> Result<(), SimulationError> {
-    let gate = Gate::new(cluster);
+    let submit_check = SubmitCheck::new(cluster);
     for template in &workload.templates {
         for topology in
             [&template.topology].into_iter().chain(template.scaling.iter().map(|(_, it)| it))
@@ -94,7 +94,7 @@ fn check_fit(cluster: &Cluster, workload: &Workload) -> Result<(), SimulationErr
                 template: template.id.clone(),
                 cause: Box::new(cause),
             };
-            gate.check(topology).map_err(refuse)?;
+            submit_check.check(topology).map_err(refuse)?;
         }
     }
     Ok(())

@@ -287,7 +287,7 @@ fn a_worker_is_named_by_its_port() {
 fn a_scheduler_that_is_idle_notices(#[case] cools: bool, #[case] millis: i64) {
     let site = Site::new(ONE_NODE);
     site.submit("a", "", 1, SMALL);
-    let cluster = read_cluster(&site.0.path("c.toml")).unwrap().value;
+    let cluster = read_cluster(site.0.path("c.toml")).unwrap().value;
     let topology = parse_topology("a.toml", &site.0.read("t/a.toml")).unwrap().value;
     let snapshot = Snapshot::new(cluster.into(), vec![topology.into()], Placement::default());
     let mut scheduler = Scheduler::new(snapshot).unwrap();

@@ -12,6 +12,7 @@ mod files;
 mod flux;
 mod health;
 mod init;
+mod library;
 mod load;
 mod nimbus;
 mod placing;

@@ -115,7 +115,7 @@ impl Generator {
         component.request = Request::new(self.amount(10, 0..=4), heap);
         component.request.off_heap_mb = self.amount(50, 0..=1);
         if self.one_in(10) {
-            component.request.resources.insert("gpu".to_owned(), Amount::whole(1));
+            component.request.custom.insert("gpu".to_owned(), Amount::whole(1));
         }
         component.max_per_node = self.one_in(8).then(|| self.number(1..=2));
         component.max_per_rack = self.one_in(10).then(|| self.number(1..=size));

@@ -74,7 +74,7 @@ fn component(dice: &mut Dice, index: usize) -> Component {
         Request::new(dice.amount(&[10, 20, 30, 50, 70]), dice.amount(&[64, 128, 256, 384, 448]));
     component.request.off_heap_mb = dice.amount(&[0, 0, 0, 256]);
     if dice.chance(6) {
-        component.request.resources.insert(GPU.to_owned(), Amount::whole(1));
+        component.request.custom.insert(GPU.to_owned(), Amount::whole(1));
     }
     component.max_per_node = dice.chance(12).then(|| dice.between(1, 2));
     component.max_per_rack = dice.chance(8).then(|| dice.between(1, 2));

@@ -98,7 +98,7 @@ fn component(component: &Component) -> Value {
         "cpu": component.request.cpu,
         "heap_mb": component.request.heap_mb,
         "off_heap_mb": component.request.off_heap_mb,
-        "resources": custom(&component.request.resources),
+        "resources": custom(&component.request.custom),
         "max_per_node": component.max_per_node,
         "max_per_rack": component.max_per_rack,
     })

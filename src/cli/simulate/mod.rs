@@ -81,8 +81,7 @@ struct Stats {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let clusters: Result<Vec<_>, _> =
-        arguments.cluster.iter().map(|path| read_cluster(path)).collect();
+    let clusters: Result<Vec<_>, _> = arguments.cluster.iter().map(read_cluster).collect();
     let clusters: Vec<_> = clusters?.into_iter().map(output::warned).map(Arc::new).collect();
     let workload = output::warned(read_workload(&arguments.workload)?);
     let running = arguments

@@ -1,36 +1,31 @@
 //! The files in which other systems say which host is in which rack.
 
-// Without the command line nothing imports a map, and only its racks are used.
-#![cfg_attr(not(feature = "cli"), allow(dead_code))]
-
 mod cassandra;
 mod detect;
 mod hadoop;
 #[cfg(feature = "cli")]
 pub(crate) mod import;
 mod kubernetes;
-mod lookup;
 mod machines;
 mod reading;
 mod script;
 mod slurm;
+mod source;
 mod spreadsheet;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::Metadata;
 use std::net::IpAddr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::hosts::fold_hosts;
+use super::hosts::host_list;
+pub(crate) use super::lookup::{Dependencies, Lookup};
 use super::{Loaded, Report};
 use crate::model::{Amount, DEFAULT_RACK, NodeState, keywords};
-pub(crate) use lookup::Lookup;
-pub(super) use lookup::MapSource;
 use reading::Reading;
+pub(super) use source::MapSource;
 
 keywords! {
     /// How a rack map is written.
@@ -57,21 +52,6 @@ pub(crate) struct MapOptions {
     pub roles: Vec<String>,
     /// A host in two racks stays in the first.
     pub keep_first: bool,
-}
-
-/// What a reading depended on, whether it succeeded or not.
-#[derive(Debug, Default)]
-pub(crate) struct Dependencies {
-    /// Each file as it was just before it was used; `None` if it was missing.
-    pub files: Vec<(PathBuf, Option<Metadata>)>,
-    /// How soon the result may differ although no file has changed.
-    pub refresh: Option<Duration>,
-}
-
-impl Dependencies {
-    pub(crate) fn add(&mut self, path: &Path) {
-        self.files.push((path.to_owned(), path.metadata().ok()));
-    }
 }
 
 /// One line, row or item of a map.
@@ -169,11 +149,6 @@ fn is_subnet(word: &str) -> bool {
 /// False for Hadoop's word for an unknown rack, at any depth.
 fn is_real_rack(rack: &str) -> bool {
     rack.rsplit('/').next() != Some(DEFAULT_RACK)
-}
-
-/// Hosts for a message, in ranges.
-fn host_list(hosts: &[impl AsRef<str>]) -> String {
-    fold_hosts(&hosts.iter().map(AsRef::as_ref).collect::<Vec<_>>()).join(", ")
 }
 
 /// Other words for a message.

@@ -91,7 +91,7 @@ impl Script {
         let folder = std::path::absolute(folder.join("."))?;
         let mut command = Command::new(folder.join(&self.path));
         command.args(hosts).current_dir(folder);
-        #[cfg(all(feature = "cli", unix))]
+        #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
     }
@@ -142,7 +142,7 @@ fn drain(pipe: Option<impl Read + Send + 'static>) -> Receiver<Vec<u8>> {
 
 /// Ends the script and what it started. Either may have ended already.
 fn stop(child: &mut Child) {
-    #[cfg(all(feature = "cli", unix))]
+    #[cfg(unix)]
     {
         use rustix::process::{Pid, Signal, kill_process_group};
         _ = kill_process_group(Pid::from_child(child), Signal::KILL);

@@ -21,7 +21,6 @@ use toml::de::DeTable;
 pub(crate) use number::parse_megabytes;
 use origin::Origin;
 pub(super) use table::Table;
-#[cfg(feature = "cli")]
 pub(crate) use time::{parse_duration, parse_time};
 pub(super) use value::Value;
 

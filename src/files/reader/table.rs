@@ -89,7 +89,6 @@ impl<'r, 'd> Table<'r, 'd> {
     }
 
     /// Notes the mistakes for which the model refused what was read from this table.
-    #[cfg(feature = "cli")]
     pub fn accept<T>(&self, checked: Result<T, crate::model::Invalid>) -> Option<T> {
         self.reader.accept(checked)
     }

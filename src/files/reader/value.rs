@@ -232,7 +232,6 @@ impl<'r, 'd> Value<'r, 'd> {
         self.content.get_ref().is_array()
     }
 
-    #[cfg(feature = "cli")]
     pub fn is_word(&self, word: &str) -> bool {
         matches!(self.content.get_ref(), DeValue::String(text) if text.trim().eq_ignore_ascii_case(word))
     }

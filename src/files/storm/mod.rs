@@ -1,19 +1,29 @@
-//! Reads the files of Apache Storm.
+//! Reads the files of Apache Storm. Without the `import` feature, it only recognises them.
 
+#[cfg(feature = "import")]
 pub(crate) mod config;
+#[cfg(feature = "import")]
 mod flux;
-pub(super) mod nimbus;
+pub(super) mod layout;
+#[cfg(feature = "import")]
+mod nimbus;
+#[cfg(feature = "import")]
 pub(crate) mod properties;
 #[cfg(feature = "cli")]
 pub(crate) mod supervisor;
+#[cfg(feature = "import")]
 mod topologies;
+#[cfg(feature = "import")]
 pub(crate) mod yaml;
 
 use std::path::PathBuf;
 
+#[cfg(not(feature = "import"))]
+pub(super) use super::without_import::Converted;
+pub(crate) use layout::EXTENSIONS;
+#[cfg(feature = "import")]
 pub(super) use topologies::Converted;
-pub(crate) use topologies::EXTENSIONS;
-#[cfg(feature = "cli")]
+#[cfg(feature = "import")]
 pub(crate) use topologies::read_topology;
 
 /// What a Flux file needs beside itself. By default that is its includes and nothing else.

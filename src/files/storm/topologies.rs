@@ -6,20 +6,16 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::flux::{self, Context, Look, Reading};
+use super::layout::{is_serialised, is_storms};
 use super::{Options, nimbus};
 use crate::files::folders::{extension, holds_nothing, identity};
 use crate::files::roster::Named;
 use crate::files::{Diagnostic, Loaded, Place, Report, Severity};
-use crate::model::Offer;
-#[cfg(feature = "cli")]
-use crate::model::Topology;
-
-/// The endings of the files that are read here, whether named or found in a folder.
-pub(crate) const EXTENSIONS: [&str; 3] = ["yaml", "yml", "flux"];
+use crate::model::{Offer, Topology};
 
 /// Reads one file as a topology, whatever it is called.
 fn read_file(path: &Path, context: &Context) -> Reading {
-    if !nimbus::is_serialised(path) {
+    if !is_serialised(path) {
         return flux::read(path, context);
     }
     let named = |topology| Named { topology, place: Place::file(&path.to_string_lossy()) };
@@ -28,7 +24,6 @@ fn read_file(path: &Path, context: &Context) -> Reading {
 }
 
 /// The same on its own.
-#[cfg(feature = "cli")]
 pub(crate) fn read_topology(path: &Path, options: &Options) -> Result<Loaded<Topology>, Report> {
     let loaded = read_file(path, &Context::read(options)?).result?;
     Ok(loaded.map(|named| named.topology))
@@ -47,19 +42,17 @@ impl Converted {
         options: &Options,
         report: &mut Report,
     ) -> Self {
-        let is_storms = |path: &&PathBuf| {
-            EXTENSIONS.contains(&extension(path).as_str()) || nimbus::is_serialised(path)
-        };
         let context = match Context::read(options) {
             Ok(context) => context,
             Err(broken) => {
                 report.merge(broken);
-                files.retain(|path| !is_storms(&path));
+                files.retain(|path| !is_storms(path));
                 return Self::default();
             }
         };
         let read = |path: &PathBuf| (path.clone(), read_file(path, &context));
-        let readings: BTreeMap<_, _> = files.par_iter().filter(is_storms).map(read).collect();
+        let readings: BTreeMap<_, _> =
+            files.par_iter().filter(|path| is_storms(path)).map(read).collect();
         let aside = set_aside(given, &readings, report);
         files.retain(|path| !aside.contains(path));
         for folder in given {
@@ -84,8 +77,7 @@ impl Converted {
         let mut result = self.0.remove(path)?;
         if let (Ok(Loaded { value, warnings }), Some(offer)) = (&mut result, offer) {
             let unmatched = offer.unmatched(value.topology.spec()).into_iter();
-            let told: BTreeSet<_> =
-                unmatched.map(|it| (it.fault.to_string(), it.fault.fix())).collect();
+            let told: BTreeSet<_> = unmatched.map(|it| (it.message(), it.fix())).collect();
             for (message, fix) in told {
                 let place = Place::file(&path.to_string_lossy());
                 warnings.add(Diagnostic::new(Severity::Warning, place, &message, &fix));

@@ -5,7 +5,8 @@ use std::io;
 use std::path::Path;
 
 use super::{Entry, Grant, PREFIX, hash, is_comment_or_blank, parse};
-use crate::files::disk::{read_text, resolved, write_privately};
+use crate::files::atomic::write_privately;
+use crate::files::disk::{read_text, resolved};
 use crate::files::{MAX_TOML_BYTES, Report};
 use crate::model::Speller;
 

@@ -66,7 +66,7 @@ fn shared_request(requests: &[&Request]) -> Request {
         cpu: commonest(requests, |each| each.cpu),
         heap_mb: commonest(requests, |each| each.heap_mb),
         off_heap_mb: commonest(requests, |each| each.off_heap_mb),
-        resources: commonest(requests, |each| each.resources.clone()),
+        custom: commonest(requests, |each| each.custom.clone()),
         limits: CpuMemory::new(
             commonest(requests, |each| each.limits.cpu),
             commonest(requests, |each| each.limits.memory),
@@ -93,14 +93,14 @@ fn of_request(request: &Request, defaults: &Request) -> Entries {
 }
 
 fn write_request(entries: &mut Entries, request: &Request, defaults: &Request) {
-    let Request { cpu, heap_mb, off_heap_mb, resources, limits } = request;
+    let Request { cpu, heap_mb, off_heap_mb, custom, limits } = request;
     entries.unless("cpu", *cpu, defaults.cpu);
     entries.unless("heap_mb", *heap_mb, defaults.heap_mb);
     entries.unless("off_heap_mb", *off_heap_mb, defaults.off_heap_mb);
-    if *resources != defaults.resources {
-        let mut custom = Entries::default();
-        resources.iter().for_each(|(name, amount)| custom.set(name, amount));
-        entries.set("resources", custom.inline());
+    if *custom != defaults.custom {
+        let mut resources = Entries::default();
+        custom.iter().for_each(|(name, amount)| resources.set(name, amount));
+        entries.set("resources", resources.inline());
     }
     let CpuMemory { cpu, memory } = *limits;
     let mut pair = Entries::default();

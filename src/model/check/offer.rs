@@ -101,7 +101,7 @@ impl<'c> Offer<'c> {
     }
 
     fn request(&self, found: &mut Findings, part: Part, request: &Request) {
-        for (name, _) in request.resources.iter().filter(|(_, amount)| **amount > Amount::ZERO) {
+        for (name, _) in request.custom.iter().filter(|(_, amount)| **amount > Amount::ZERO) {
             found.look_up(part.key("resources"), "resource", name, &self.resources);
         }
     }

@@ -50,7 +50,7 @@ impl Findings {
         self.add(whole("streams"), excess("streams", streams, MAX_STREAMS));
 
         let requests = spec.components.iter().map(|each| &each.request).chain([&spec.acker]);
-        let custom: BTreeSet<_> = requests.flat_map(|request| request.resources.keys()).collect();
+        let custom: BTreeSet<_> = requests.flat_map(|request| request.custom.keys()).collect();
         let fault = excess("custom resources", custom.len() as u64, MAX_CUSTOM_RESOURCES);
         self.add(whole("resources"), fault);
 
@@ -91,10 +91,10 @@ impl Findings {
     }
 
     fn request(&mut self, part: Part, request: &Request) {
-        let Request { cpu, heap_mb, off_heap_mb, ref resources, limits } = *request;
+        let Request { cpu, heap_mb, off_heap_mb, ref custom, limits } = *request;
         self.cpu_and_memory(part.key("limits"), limits);
         self.amounts(part, &[("cpu", cpu), ("heap_mb", heap_mb), ("off_heap_mb", off_heap_mb)]);
-        self.custom_resources(part.key("resources"), resources);
+        self.custom_resources(part.key("resources"), custom);
     }
 
     fn filter(&mut self, part: Part, filter: &NodeFilter) {

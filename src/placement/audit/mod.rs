@@ -15,15 +15,12 @@ mod utilisation;
 mod verify;
 mod violation;
 
-pub use preferences::{UnmetPreference, unmet_preferences};
-#[cfg(feature = "cli")]
+pub use preferences::UnmetPreference;
 pub(crate) use score::holdings;
 pub use score::{Comparison, Figures, Score, Summary, TopologyScore, score};
 pub use spread::Unevenness;
 pub use traffic::NetworkCost;
-#[cfg(feature = "cli")]
 pub(crate) use traffic::stream_costs;
-#[cfg(feature = "cli")]
 pub(crate) use usage::footprint;
 pub use utilisation::{Stranded, Usage, Utilisation};
 pub(crate) use verify::Audit;

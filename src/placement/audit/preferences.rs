@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Unevenness;
 use super::census::{Census, Tally};
 use super::spread::{Crowding, Spreads};
-use crate::model::{Ackers, Cluster, Domain, NodeId, Topology, Worker};
+use crate::model::{Ackers, Domain, NodeId};
 
 /// A preference that gave way, or a side effect of a rule that its author should know of.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
@@ -17,15 +17,20 @@ use crate::model::{Ackers, Cluster, Domain, NodeId, Topology, Worker};
 #[expect(missing_docs, reason = "each variant's comment describes its fields")]
 pub enum UnmetPreference {
     /// This many `executors` run outside the favoured hosts.
+    #[non_exhaustive]
     FavouredHosts { executors: u64 },
     /// This many `executors` run on unfavoured hosts.
+    #[non_exhaustive]
     UnfavouredHosts { executors: u64 },
     /// A `component`'s preferred spread `over` a domain does not hold.
+    #[non_exhaustive]
     Spread { component: String, over: String, unevenness: Unevenness },
     /// `executors` of a `component` are on nodes with no place in what it is spread `over`.
+    #[non_exhaustive]
     OutsideSpread { component: String, over: String, executors: u64 },
     /// A `component`'s spread `over` racks or a label puts `executors` on one `node`, where an
     /// even share of the other places' nodes is from `fewest` to `most`.
+    #[non_exhaustive]
     LoadedNode {
         component: String,
         over: String,
@@ -35,8 +40,10 @@ pub enum UnmetPreference {
         most: u32,
     },
     /// This many `workers` hold nothing but stated ackers.
+    #[non_exhaustive]
     LoneAckers { workers: usize },
     /// One worker holds this many stated `ackers`, where an `even` spread gives at most that many.
+    #[non_exhaustive]
     BunchedAckers { ackers: u32, even: u32 },
 }
 
@@ -66,15 +73,6 @@ impl fmt::Display for UnmetPreference {
             }
         }
     }
-}
-
-/// The preferences of one topology that its workers do not meet.
-pub fn unmet_preferences(
-    cluster: &Cluster,
-    topology: &Topology,
-    workers: &[Worker],
-) -> Vec<UnmetPreference> {
-    in_census(&Census::new(cluster, topology, workers))
 }
 
 pub(super) fn in_census(census: &Census) -> Vec<UnmetPreference> {

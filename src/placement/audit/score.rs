@@ -190,7 +190,6 @@ impl Score {
 }
 
 /// What one topology takes of each node, and its network cost if it is whole and has traffic.
-#[cfg(feature = "cli")]
 pub(crate) fn holdings(
     cluster: &Cluster,
     topology: &Topology,

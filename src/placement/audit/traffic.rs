@@ -58,7 +58,6 @@ impl NetworkCost {
 }
 
 /// The cost and the rate of each stream of a wholly placed topology, in the order written.
-#[cfg(feature = "cli")]
 pub(crate) fn stream_costs(
     cluster: &crate::model::Cluster,
     topology: &crate::model::Topology,

@@ -43,7 +43,7 @@ fn charge_worker(
         cpu += request.cpu * count;
         heap += request.heap_mb * count;
         used.memory_mb += request.off_heap_mb * count;
-        for (name, amount) in &request.resources {
+        for (name, amount) in &request.custom {
             add_custom(used, name, *amount * count);
         }
     }
@@ -105,7 +105,6 @@ impl<'a> Regions<'a> {
 }
 
 /// What these workers take in all, and how much of that is heap.
-#[cfg(feature = "cli")]
 pub(crate) fn footprint(
     cluster: &crate::model::Cluster,
     topology: &Topology,

@@ -82,6 +82,7 @@ pub enum ViolationKind {
     #[error("is in the placement, but is not one of the topologies given")]
     UnknownTopology,
     #[error("has the status {status}, but its number of workers is {workers}")]
+    #[non_exhaustive]
     WrongStatus { status: Status, workers: usize },
 
     #[error("is on a node that the cluster does not have")]
@@ -91,66 +92,86 @@ pub enum ViolationKind {
     #[error("is on a dead node")]
     DeadNode,
     #[error("shares its slot; the slot has workers of {}", abridged(topologies.iter()))]
+    #[non_exhaustive]
     SharedSlot { topologies: Vec<String> },
     #[error("holds no executor")]
     EmptyWorker,
     #[error("holds `{component}`, which the topology does not have")]
+    #[non_exhaustive]
     UnknownComponent { component: String },
 
     #[error("executors of `{component}` are missing: {}", abridged(numbers.iter()))]
+    #[non_exhaustive]
     MissingExecutors { component: String, numbers: Vec<u32> },
     #[error("executors of `{component}` are placed more than once: {}", abridged(numbers.iter()))]
+    #[non_exhaustive]
     RepeatedExecutors { component: String, numbers: Vec<u32> },
     #[error(
         "`{component}` has {executors} executors, numbered from 0, so these do not exist: {}",
         abridged(numbers.iter())
     )]
+    #[non_exhaustive]
     UnknownExecutors { component: String, executors: u32, numbers: Vec<u32> },
     #[error("holds {ackers} ackers; with `ackers` omitted, each worker holds one")]
+    #[non_exhaustive]
     AckersInWorker { ackers: u32 },
     #[error("has no acker; with `ackers` omitted, it needs at least one")]
     NoAcker,
 
     #[error("has {heap_mb} MB of heap, over the max_worker_heap_mb of {limit_mb}")]
+    #[non_exhaustive]
     WorkerHeap { heap_mb: Amount, limit_mb: Amount },
     #[error("uses {used} {resource} of {capacity}")]
+    #[non_exhaustive]
     OverCapacity { resource: String, used: Amount, capacity: Amount },
 
     #[error("holds {executors} executors, against one_executor_per_worker")]
+    #[non_exhaustive]
     OneExecutorPerWorker { executors: u64 },
     #[error("holds {components} components, against one_component_per_worker")]
+    #[non_exhaustive]
     OneComponentPerWorker { components: usize },
     #[error("holds `{first}` beside `{second}`, which are incompatible")]
+    #[non_exhaustive]
     Incompatible { first: String, second: String },
     #[error("holds {executors} executors of `{component}`, over its max_per_node of {limit}")]
+    #[non_exhaustive]
     MaxPerNode { component: String, executors: u32, limit: u32 },
     #[error(
         "rack {rack} holds {executors} executors of `{component}`, over its max_per_rack of {limit}"
     )]
+    #[non_exhaustive]
     MaxPerRack { component: String, rack: String, executors: u32, limit: u32 },
     #[error("`{component}` must be spread evenly by {over}, but {unevenness}")]
+    #[non_exhaustive]
     Spread { component: String, over: String, unevenness: Unevenness },
     #[error("must run within one {domain}, but runs in {}", abridged(places.iter()))]
+    #[non_exhaustive]
     WithinOne { domain: String, places: Vec<String> },
     #[error("must run within one cell, but runs in {}", abridged(cells.iter()))]
+    #[non_exhaustive]
     SeveralCells { cells: Vec<String> },
     #[error("runs in cell {cell} of pool {pool}, which its `cell` or `pool` rules out")]
+    #[non_exhaustive]
     WrongCell { cell: String, pool: String },
     #[error("holds `{component}`, but does not match its selector on `{label}`")]
+    #[non_exhaustive]
     Selector { component: String, label: String },
     #[error("holds `{component}`, which does not tolerate the taint `{taint}`")]
+    #[non_exhaustive]
     Taint { component: String, taint: String },
     #[error("is in default-rack, which a topology with a rack rule must avoid")]
     DefaultRack,
     #[error("lacks the label `{label}`, which a spread or within_one rule needs")]
+    #[non_exhaustive]
     MissingLabel { label: String },
     #[error("also runs {}, against exclusive_nodes", abridged(others.iter()))]
+    #[non_exhaustive]
     ExclusiveNodes { others: Vec<String> },
 }
 
 impl ViolationKind {
     /// Whether a node's rack, cell, labels or taints can break the rule, with no worker changed.
-    #[cfg(feature = "cli")]
     pub(crate) fn is_about_places(&self) -> bool {
         matches!(
             self,

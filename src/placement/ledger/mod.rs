@@ -233,7 +233,6 @@ impl Ledger {
     }
 
     /// Keeps new work off a node of this cluster, whatever its state.
-    #[cfg(feature = "cli")]
     pub(crate) fn exclude(&mut self, node: NodeId, exclusion: crate::model::Exclusion) {
         self.room.set_exclusion(node, Some(exclusion));
     }

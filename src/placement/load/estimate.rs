@@ -12,7 +12,7 @@ pub(in crate::placement) fn estimate(
 ) -> CpuMemory {
     let nothing = CpuMemory::default();
     let custom = |names: [&str; 2]| {
-        CpuMemory::from_fn(|at| request.resources.get(names[at]).copied().unwrap_or_default())
+        CpuMemory::from_fn(|at| request.custom.get(names[at]).copied().unwrap_or_default())
     };
     let plain = CpuMemory::new(request.cpu, request.heap_mb + request.off_heap_mb);
     let (asked, limits, if_zero) = match tier {
@@ -54,7 +54,7 @@ mod tests {
     }
 
     fn custom(name: &str, asked: u32) -> Request {
-        Request { resources: [(name.to_owned(), Amount::whole(asked))].into(), ..cpu(0, 0) }
+        Request { custom: [(name.to_owned(), Amount::whole(asked))].into(), ..cpu(0, 0) }
     }
 
     #[rstest]

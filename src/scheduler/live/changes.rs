@@ -3,7 +3,7 @@
 use crate::model::TopologyPlacement;
 use crate::scheduler::{Eviction, Hold, Restarts, Wave};
 
-/// The result of [`Scheduler::step`](super::Scheduler::step).
+/// The result of [`Scheduler::round_changes`](super::Scheduler::round_changes).
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Changes {
@@ -29,7 +29,6 @@ pub struct TopologyUpdate {
     pub hold: Option<Hold>,
 }
 
-#[cfg(feature = "cli")]
 impl Changes {
     /// Those of a whole round: the topologies that have a step, or that are not whole.
     pub(crate) fn of(outcome: crate::scheduler::Outcome) -> Self {

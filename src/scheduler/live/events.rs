@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::gate::Gate;
+use super::submit_check::SubmitCheck;
 use super::warm::Warm;
 use super::{EventError, RemovalCause, Scheduler, SubmitError};
 use crate::model::{Cluster, History, Measurement, NodeState, Time, Topology, Vitals};
@@ -12,7 +12,7 @@ use crate::scheduler::health::observed;
 /// The sender of a heartbeat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Reporter<'a> {
+pub enum HeartbeatSource<'a> {
     /// The node of this name.
     Node(&'a str),
     /// The cell of this name.
@@ -25,7 +25,7 @@ impl Scheduler {
     /// One that could not start even on an empty cluster is refused, and replaces nothing.
     pub fn submit(&mut self, topology: Arc<Topology>, at: Time) -> Result<(), SubmitError> {
         self.advance(at);
-        if let Err(error) = self.gate.check(&topology) {
+        if let Err(error) = self.submit_check.check(&topology) {
             self.counters.submitted += 1;
             self.counters.refused += 1;
             return Err(error);
@@ -49,7 +49,6 @@ impl Scheduler {
     }
 
     /// The same for one that was taken out for a while, and keeps its age and its failures.
-    #[cfg(feature = "cli")]
     pub(crate) fn readmit(&mut self, topology: Arc<Topology>, history: History, at: Time) {
         if history.failures > 0 {
             self.warm.on_probation.insert(topology.name().to_owned());
@@ -115,14 +114,16 @@ impl Scheduler {
     /// A node or a cell is alive, and has acknowledged all but so many of its assignments.
     pub fn heartbeat(
         &mut self,
-        from: Reporter<'_>,
+        from: HeartbeatSource<'_>,
         unacknowledged: u32,
         at: Time,
     ) -> Result<(), EventError> {
         let cluster = &self.snapshot().cluster;
         let (name, is_known) = match from {
-            Reporter::Node(name) => (name, cluster.node_id(name).is_some()),
-            Reporter::Cell(name) => (name, cluster.cells().iter().any(|cell| cell.name == name)),
+            HeartbeatSource::Node(name) => (name, cluster.node_id(name).is_some()),
+            HeartbeatSource::Cell(name) => {
+                (name, cluster.cells().iter().any(|cell| cell.name == name))
+            }
         };
         if !is_known {
             return Err(EventError::UnknownPlace(name.to_owned()));
@@ -132,8 +133,8 @@ impl Scheduler {
             (vitals.heartbeat_at, vitals.unacknowledged) = (Some(now), unacknowledged);
         };
         match from {
-            Reporter::Node(_) => self.change_node(name, hear),
-            Reporter::Cell(_) => {
+            HeartbeatSource::Node(_) => self.change_node(name, hear),
+            HeartbeatSource::Cell(_) => {
                 let Snapshot { cluster, state, .. } = &mut self.roll.snapshot;
                 let vitals = state.cells.entry(name.to_owned()).or_default();
                 let before = cluster.scheduling().health.exclusion(vitals, now);
@@ -149,7 +150,6 @@ impl Scheduler {
 
     /// For a simulation, whose healthy nodes send no heartbeats: since when a node has been
     /// silent, if it is, and how far it lags.
-    #[cfg(feature = "cli")]
     pub(crate) fn set_contact(
         &mut self,
         node: &str,
@@ -181,7 +181,7 @@ impl Scheduler {
     /// Replaces the cluster. A node that is newly dead, or gone, has dropped out.
     pub fn set_cluster(&mut self, cluster: Arc<Cluster>, at: Time) {
         self.advance(at);
-        self.gate = Gate::new(&cluster);
+        self.submit_check = SubmitCheck::new(&cluster);
         let snapshot = &mut self.roll.snapshot;
         snapshot.state.nodes = observed(&cluster, &snapshot.state);
         snapshot.cluster = cluster;

@@ -3,18 +3,18 @@
 mod account;
 mod changes;
 mod events;
-mod gate;
 mod idle;
 mod roll;
 mod rounds;
+mod submit_check;
 mod warm;
 
 use std::sync::Arc;
 
 pub use account::{Counters, EventError, Removal, RemovalCause, SubmitError};
 pub use changes::{Changes, TopologyUpdate};
-pub use events::Reporter;
-pub(crate) use gate::Gate;
+pub use events::HeartbeatSource;
+pub(crate) use submit_check::SubmitCheck;
 
 use super::cells::Cells;
 use super::tenancy::Tenancy;
@@ -33,7 +33,7 @@ use warm::Warm;
 /// use rackwise::model::*;
 /// use rackwise::scheduler::{Options, RemovalCause, Scheduler, Snapshot};
 ///
-/// let [cpu, memory] = [400.0, 4096.0].map(|units| Amount::from_f64(units).unwrap());
+/// let [cpu, memory] = [400, 4096].map(Amount::whole);
 /// let node = Node::new("a", Machine::new(Resources::new(cpu, memory), 4));
 /// let cluster = Cluster::new(ClusterSpec::new("lab", vec![RackSpec::new("r1", vec![node])]))?;
 /// let mut words = TopologySpec::new("words");
@@ -53,7 +53,7 @@ use warm::Warm;
 #[derive(Clone, Debug)]
 pub struct Scheduler {
     roll: Roll,
-    gate: Gate,
+    submit_check: SubmitCheck,
     warm: Warm,
     /// Without `waiting` and the nodes.
     counters: Counters,
@@ -66,10 +66,10 @@ pub struct Scheduler {
 impl Scheduler {
     /// Carries on from a snapshot, whose topologies count as submitted and are not checked.
     pub fn new(snapshot: Snapshot) -> Result<Self, ScheduleError> {
-        let (gate, roll) = (Gate::new(&snapshot.cluster), Roll::new(snapshot)?);
+        let (submit_check, roll) = (SubmitCheck::new(&snapshot.cluster), Roll::new(snapshot)?);
         let (counters, removals, last, idle) = Default::default();
         let warm = Warm::cold(&roll.snapshot);
-        let mut scheduler = Self { roll, gate, warm, counters, removals, last, idle };
+        let mut scheduler = Self { roll, submit_check, warm, counters, removals, last, idle };
         scheduler.counters.submitted = scheduler.roll.entries().len() as u64;
         let running = scheduler.roll.entries().iter().filter(|entry| !entry.workers.is_empty());
         scheduler.counters.running = running.count() as u64;
@@ -84,7 +84,6 @@ impl Scheduler {
     }
 
     /// None, for a topology that waits or is unknown.
-    #[cfg(feature = "cli")]
     pub(crate) fn workers_of(&self, topology: &str) -> &[Worker] {
         self.roll.find(topology).map_or(&[], |index| &self.roll.entries()[index].workers)
     }

@@ -19,13 +19,12 @@ pub(super) struct Roll {
 
 impl Roll {
     pub fn new(mut snapshot: Snapshot) -> Result<Self, ScheduleError> {
+        snapshot.check_names()?;
         let topologies = std::mem::take(&mut snapshot.topologies);
         let entries = std::mem::take(&mut snapshot.running.topologies);
         let mut roll = Self { snapshot, indices: FxHashMap::default() };
         for topology in topologies {
-            if !roll.put(Arc::clone(&topology)) {
-                return Err(ScheduleError::DuplicateName(topology.name().to_owned()));
-            }
+            roll.put(topology);
         }
         for entry in entries {
             match roll.indices.get(&entry.name) {

@@ -70,7 +70,11 @@ impl Scheduler {
 
     /// The same round, for a caller that wants only what changed. It looks for no
     /// [offers](Outcome::offers), so reasons mention none.
-    pub fn step(&mut self, now: Time, options: &Options) -> Result<Changes, ScheduleError> {
+    pub fn round_changes(
+        &mut self,
+        now: Time,
+        options: &Options,
+    ) -> Result<Changes, ScheduleError> {
         self.advance(now);
         if self.is_idle(options) {
             return Ok(Changes::default());

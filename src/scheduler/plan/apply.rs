@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{Action, Executors, Fingerprint, Plan, StatePart, Step, Wave, tidied};
+use super::{Action, Executors, Fingerprint, Plan, SnapshotPart, Step, Wave, tidied};
 use crate::model::{Cluster, Placement, Status, Topology, TopologyPlacement, Worker};
 use crate::placement::{Violation, ViolationKind, Violations, verify};
 use crate::scheduler::Snapshot;
@@ -18,12 +18,13 @@ pub enum ApplyError {
     Version(u32),
     /// It was made from another state, which differs in these parts.
     #[error("the plan was made from another state: {} changed", listed(.0))]
-    Stale(Vec<StatePart>),
+    Stale(Vec<SnapshotPart>),
     /// It does not say what becomes of this topology.
     #[error("`by_topology` has no entry for `{0}`")]
     Unlisted(String),
     /// The wave asked for is beyond its last.
     #[error("there is no wave {wave}: the plan has {waves}")]
+    #[non_exhaustive]
     NoSuchWave {
         /// The wave asked for.
         wave: usize,
@@ -32,6 +33,7 @@ pub enum ApplyError {
     },
     /// A step stops a worker that does not run as the step says.
     #[error("wave {wave} stops {}, but no such worker runs there", slot(.step))]
+    #[non_exhaustive]
     NotRunning {
         /// The step's wave.
         wave: usize,
@@ -40,6 +42,7 @@ pub enum ApplyError {
     },
     /// A step starts a worker where its topology already has one.
     #[error("wave {wave} starts {}, but that slot is taken", slot(.step))]
+    #[non_exhaustive]
     SlotTaken {
         /// The step's wave.
         wave: usize,
@@ -48,6 +51,7 @@ pub enum ApplyError {
     },
     /// A wave leaves a state that cannot run.
     #[error("after wave {wave}, {violation}")]
+    #[non_exhaustive]
     UnsafeWave {
         /// The wave.
         wave: usize,
@@ -59,7 +63,7 @@ pub enum ApplyError {
     Invalid(Violations),
 }
 
-fn listed(parts: &[StatePart]) -> String {
+fn listed(parts: &[SnapshotPart]) -> String {
     parts.iter().map(|part| format!("the {part}")).collect::<Vec<_>>().join(" and ")
 }
 

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use apply::ApplyError;
 pub(super) use between::Transition;
 pub use figures::PlanFigures;
-pub use fingerprint::{Fingerprint, StatePart};
+pub use fingerprint::{Fingerprint, SnapshotPart};
 
 use super::Reason;
 use crate::model::{Status, keywords};
@@ -30,7 +30,7 @@ use crate::model::{Status, keywords};
 pub struct Plan {
     /// The version of this format; see [`Plan::VERSION`].
     pub plan_version: u32,
-    /// The state that it was made from, and the only one that it applies to.
+    /// The snapshot that it was made from, and the only one that it applies to.
     pub fingerprint: Fingerprint,
     /// The share of a topology's executors that it aims never to have down at once.
     pub max_down: f64,

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{Change, Rule, Situation};
 use crate::model::{Amount, Cluster, Component, NodeId, NodeState, Status, Topology, TopologySpec};
 use crate::placement::{Bundle, Cause, Shape};
-use crate::scheduler::{MakeRoom, Snapshot, reschedule};
+use crate::scheduler::{RoomOffer, Snapshot, reschedule};
 
 /// How many are tried of the kinds of node, of the components, and of the rules.
 const MOST_MACHINES: usize = 3;
@@ -31,7 +31,7 @@ pub(crate) enum Remedy {
         seconds: u32,
     },
     /// Move these running workers.
-    MakeRoom(MakeRoom),
+    MakeRoom(RoomOffer),
     /// Make these cordoned, draining or dead nodes active.
     Activate {
         nodes: Vec<String>,
@@ -205,7 +205,7 @@ impl Search<'_> {
         });
         let mut trials = Vec::new();
         for &(at, component) in components.iter().take(MOST_COMPONENTS) {
-            let custom = component.request.resources.keys().map(|name| Setting::Custom(name));
+            let custom = component.request.custom.keys().map(|name| Setting::Custom(name));
             let fixed = [Setting::Parallelism, Setting::Cpu, Setting::Heap, Setting::OffHeap];
             trials.extend(fixed.into_iter().chain(custom).map(|setting| (at, component, setting)));
         }
@@ -262,7 +262,7 @@ impl Setting<'_> {
             Self::Cpu => ("cpu".into(), request.cpu),
             Self::Heap => ("heap_mb".into(), request.heap_mb),
             Self::OffHeap => ("off_heap_mb".into(), request.off_heap_mb),
-            Self::Custom(name) => (format!("resources.{name}"), request.resources[name]),
+            Self::Custom(name) => (format!("resources.{name}"), request.custom[name]),
         }
     }
 
@@ -273,7 +273,7 @@ impl Setting<'_> {
             Self::Cpu => request.cpu = value,
             Self::Heap => request.heap_mb = value,
             Self::OffHeap => request.off_heap_mb = value,
-            Self::Custom(name) => _ = request.resources.insert(name.to_owned(), value),
+            Self::Custom(name) => _ = request.custom.insert(name.to_owned(), value),
         }
     }
 }

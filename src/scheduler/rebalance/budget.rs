@@ -1,4 +1,4 @@
-//! The one gate through which every chosen move passes, so that no cap is ever exceeded.
+//! The one submit_check through which every chosen move passes, so that no cap is ever exceeded.
 
 use smallvec::SmallVec;
 
@@ -115,7 +115,7 @@ impl Budget {
         }
     }
 
-    /// Catches up with changes made past the gate. What was once spent stays spent.
+    /// Catches up with changes made past the submit_check. What was once spent stays spent.
     pub fn recount(&mut self, round: &Round<'_>) {
         for (index, member) in round.members.iter().enumerate() {
             let shown = member.settled.restarts_to(&member.draft);

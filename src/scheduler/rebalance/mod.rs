@@ -15,10 +15,10 @@ use super::round::Round;
 use super::run::run_with_plan;
 use super::tenancy::Tenancy;
 use super::{Options, Outcome, Reason, ScheduleError, Snapshot};
-pub use crate::model::Goal;
-use crate::model::NodeState;
+use crate::model::limits::MAX_NETWORK_COST;
+use crate::model::{Goal, NodeState};
 use budget::Budget;
-pub use make_room::{MakeRoom, WorkerMove};
+pub use make_room::{RoomOffer, WorkerMove};
 use mover::Mover;
 
 /// What a rebalance may do.
@@ -33,7 +33,7 @@ pub struct Rebalance {
     pub max_restarts_per_topology: Option<u32>,
     /// The network cost that restarting all of a topology's workers must save. Restarting fewer
     /// must save less in proportion, down to a tenth. For `balance`, the share by which a
-    /// worker's new node must stay less utilised than its old one was.
+    /// worker's new node must stay less utilised than its old one was. From 0 to 4.
     pub min_gain: f64,
     /// Topologies to leave alone, besides those whose files say so.
     pub pinned: BTreeSet<String>,
@@ -62,6 +62,7 @@ pub fn rebalance(
     options: &Options,
     request: &Rebalance,
 ) -> Result<Outcome, ScheduleError> {
+    ScheduleError::check_range("min_gain", request.min_gain, MAX_NETWORK_COST)?;
     let is_known =
         |name: &&String| snapshot.topologies.iter().any(|topology| topology.name() == *name);
     if let Some(name) = request.pinned.iter().find(|name| !is_known(name)) {

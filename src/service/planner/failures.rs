@@ -7,7 +7,7 @@ use super::round::remember;
 use super::{Current, Planner};
 use crate::api::{ApiError, WorkerState};
 use crate::model::Time;
-use crate::scheduler::{RemovalCause, Reporter};
+use crate::scheduler::{HeartbeatSource, RemovalCause};
 use crate::service::clock;
 use crate::service::edit::{Decision, Failure, FailureKind};
 use crate::service::fleet::Heard;
@@ -38,7 +38,11 @@ impl Planner {
                 |heard: &Arc<Heard>| self.told.get(node).is_none_or(|it| !Arc::ptr_eq(it, heard));
             let Some(heard) = self.hub.fleet.last(node).filter(is_new) else { continue };
             self.told.insert(node.to_owned(), Arc::clone(&heard));
-            _ = scheduler.heartbeat(Reporter::Node(node), heard.unacknowledged(world, node), now);
+            _ = scheduler.heartbeat(
+                HeartbeatSource::Node(node),
+                heard.unacknowledged(world, node),
+                now,
+            );
             if let Some(measurement) = heard.measurement() {
                 _ = scheduler.measure(node, measurement);
             }

@@ -30,7 +30,7 @@ impl Planner {
         let Current { scheduler, world, .. } = current;
         let (started, options) = (Instant::now(), &self.hub.options);
         let decision = if is_routine && is_untroubled(world) {
-            let changes = scheduler.step(clock::now(), options)?;
+            let changes = scheduler.round_changes(clock::now(), options)?;
             if changes.topologies.iter().any(|update| update.entry.reason.is_some()) {
                 // Only a whole outcome says what would make room.
                 self.hub.planner.call_to_listen();

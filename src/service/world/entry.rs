@@ -20,7 +20,7 @@ pub(in crate::service) enum Source {
 impl Source {
     pub fn topology(&self, label: &str) -> Result<Loaded<Topology>, Report> {
         match self {
-            Self::Toml(text) => files::parse_topology(label, text),
+            Self::Toml(text) => files::parse_topology_toml(label, text),
             Self::Json(text) => files::parse_topology_json(label, text),
         }
     }

@@ -28,7 +28,7 @@ use derived::NodeWork;
 
 use crate::api::{ApiError, ErrorCode, RebalanceRequest, WaitingEdit};
 use crate::model::{Cluster, History, NodeId, NodeLoad, Placement, Speller, State, Time, Vitals};
-use crate::scheduler::{Gate, Options, Rebalance, Snapshot};
+use crate::scheduler::{Options, Rebalance, Snapshot, SubmitCheck};
 
 /// The keys of `rack_files`.
 pub(super) const IN_FORCE: &str = "in_force";
@@ -56,7 +56,7 @@ pub(super) struct World {
     pub read_at: u64,
     /// It rises when workers change behind the planner's back, which must then start afresh.
     pub epoch: u64,
-    gate: Arc<OnceLock<Gate>>,
+    gate: Arc<OnceLock<SubmitCheck>>,
 }
 
 /// What belongs to no one topology or node.
@@ -104,8 +104,8 @@ impl World {
         Arc::make_mut(&mut self.general)
     }
 
-    pub fn gate(&self) -> &Gate {
-        self.gate.get_or_init(|| Gate::new(&self.cluster))
+    pub fn gate(&self) -> &SubmitCheck {
+        self.gate.get_or_init(|| SubmitCheck::new(&self.cluster))
     }
 
     pub fn entry(&self, name: &str) -> Result<&Entry, ApiError> {

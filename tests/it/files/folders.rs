@@ -18,7 +18,7 @@ fn a_folder_gives_its_topologies_in_order_and_each_once() {
     #[cfg(unix)]
     std::os::unix::fs::symlink(sandbox.path("in"), sandbox.path("in/team/loop")).unwrap();
     let paths = ["in/team/../b.TOML", "in"].map(|path| sandbox.path(path));
-    let loaded = read_cluster_and_topologies(&sandbox.path("in/racks.toml"), &paths).unwrap();
+    let loaded = read_cluster_and_topologies(sandbox.path("in/racks.toml"), &paths).unwrap();
     assert_eq!(Vec::from_iter(loaded.value.1.iter().map(|each| each.name())), ["a", "b", "c"]);
     assert!(loaded.warnings.is_empty());
 }

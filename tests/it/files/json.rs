@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rackwise::files::{parse_cluster, parse_cluster_json, parse_topology, parse_topology_json};
+use rackwise::files::{parse_cluster, parse_topology};
 use rstest::rstest;
 
 use super::mistakes::{assert_only, diagnostics};
@@ -25,11 +25,11 @@ fn with_cluster() -> Sandbox {
 #[test]
 fn the_examples_mean_the_same_in_both_syntaxes() {
     let racks = fs::read_to_string(repository("racks/example.toml")).unwrap();
-    let from_json = parse_cluster_json("c", &as_json(&racks)).unwrap().value;
+    let from_json = parse_cluster("c", &as_json(&racks)).unwrap().value;
     assert_eq!(from_json, parse_cluster("c", &racks).unwrap().value);
     for entry in fs::read_dir(repository("topologies")).unwrap() {
         let text = fs::read_to_string(entry.unwrap().path()).unwrap();
-        let from_json = parse_topology_json("t", &as_json(&text)).unwrap().value;
+        let from_json = parse_topology("t", &as_json(&text)).unwrap().value;
         assert_eq!(from_json.spec(), parse_topology("t", &text).unwrap().value.spec());
     }
 }

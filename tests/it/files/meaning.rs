@@ -1,7 +1,7 @@
 use rackwise::files::{parse_cluster, parse_topology};
 use rackwise::model::{
-    Ackers, Amount, Cluster, Component, Domain, Fault, Grouping, NodeState, Part, RackOrder,
-    Spread, StrategyName, Stream, Topology, TopologySpec,
+    Ackers, Amount, Cluster, Component, Domain, Grouping, NodeState, RackOrder, Spread,
+    StrategyName, Stream, Topology, TopologySpec,
 };
 use rstest::rstest;
 
@@ -72,8 +72,8 @@ fn defaults_apply_key_by_key_and_resources_are_replaced_whole() {
         [own.cpu, own.heap_mb, acker.cpu, acker.heap_mb],
         [30, 256, 5, 256].map(Amount::whole)
     );
-    assert_eq!(own.resources, [("b".to_owned(), Amount::whole(2))].into());
-    assert_eq!(acker.resources, [("a".to_owned(), Amount::whole(1))].into());
+    assert_eq!(own.custom, [("b".to_owned(), Amount::whole(2))].into());
+    assert_eq!(acker.custom, [("a".to_owned(), Amount::whole(1))].into());
 }
 
 #[test]
@@ -127,12 +127,12 @@ fn the_model_refuses_a_spec_with_all_its_mistakes_as_data() {
     spec.components.push(Component::bolt("count", 0));
     spec.streams.push(Stream::new("count", "cuont", Grouping::Shuffle));
     let invalid = Topology::new(spec).unwrap_err();
-    let found = invalid.mistakes().iter().map(|one| (one.at.part, one.at.key, one.fault.clone()));
-    let unknown = Fault::UnknownComponent { id: "cuont".into(), near: Some("count".into()) };
+    let found = invalid.mistakes().iter().map(|one| [one.location(), one.message()]);
     let expected = [
-        (Part::Whole, "spouts", Fault::NoSpout),
-        (Part::Component(0), "parallelism", Fault::Zero { key: "parallelism" }),
-        (Part::Stream(0), "to", unknown),
+        ["spouts", "the topology has no spout"],
+        ["components[0].parallelism", "`parallelism` is 0"],
+        ["streams[0].to", "there is no component `cuont`"],
     ];
     assert_eq!(Vec::from_iter(found), expected);
+    assert_eq!(invalid.mistakes()[2].fix(), "did you mean `count`?");
 }

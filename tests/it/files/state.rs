@@ -1,7 +1,7 @@
 //! The state file.
 
 use rackwise::files::{format_state, parse_state};
-use rackwise::model::{State, Time, Tokens};
+use rackwise::model::{State, Time};
 use rstest::rstest;
 
 use super::mistakes::{assert_only, diagnostics};
@@ -28,7 +28,9 @@ fn what_is_written_is_read_back() {
         cancelled = true
         preempted_by = "idle""#,
     );
-    assert_eq!(state.owner_tokens["a.b"], Tokens::new(7.0, Time::from_millis(2000)));
+    let written: toml::Table = format_state(&state).parse().unwrap();
+    assert_eq!(written["owner_tokens"]["a.b"]["left"].as_float(), Some(7.0));
+    assert_eq!(written["owner_tokens"]["a.b"]["at"].as_str(), Some("1970-01-01T00:00:02Z"));
     let history = &state.topologies["größe"];
     assert_eq!((history.overtaken, history.failures, history.cancelled), (7, 8, true));
     assert_eq!(state.nodes["big/\"0\""].unacknowledged, 5);

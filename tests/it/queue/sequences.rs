@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use rackwise::model::{Cluster, ClusterSpec, NodeState, Placement, Rate, Topology};
 use rackwise::placement::Effort;
-use rackwise::scheduler::{Options, RemovalCause, Reporter, Scheduler, Snapshot, reschedule};
+use rackwise::scheduler::{
+    HeartbeatSource, Options, RemovalCause, Scheduler, Snapshot, reschedule,
+};
 
 use super::{assert_same, at, nodes};
 use crate::random_rounds::Generator;
@@ -79,7 +81,9 @@ impl Trial {
             3 | 4 => assert_eq!(scheduler.launch_failed(&name, &own_node, now).is_ok(), runs),
             5 | 6 => assert_eq!(scheduler.worker_crashed(&name, now).is_ok(), runs),
             7 | 8 => {
-                let from = self.random.pick(&[Reporter::Node(&any_node), Reporter::Cell("second")]);
+                let from = self
+                    .random
+                    .pick(&[HeartbeatSource::Node(&any_node), HeartbeatSource::Cell("second")]);
                 scheduler.heartbeat(from, self.random.pick(&[0, 0, 0, 9999]), now).unwrap();
             }
             9 => self.toggle(&any_node),

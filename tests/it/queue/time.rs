@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rackwise::scheduler::{Hold, Options, Reporter};
+use rackwise::scheduler::{HeartbeatSource, Hold, Options};
 use rstest::rstest;
 
 use super::{at, cell, cluster, nodes, round, scheduler, singles};
@@ -22,7 +22,7 @@ fn only_a_stale_node_leaves_the_shares(
         cluster(&["[scheduling]\nfair_resources = [\"cpu\"]\n", &rack("r", "a,b", "slots = 2")]);
     let mut scheduler = scheduler(site, &[singles("t", 4, "")]);
     round(&mut scheduler, 0);
-    scheduler.heartbeat(Reporter::Node("b"), unacknowledged, at(heard)).unwrap();
+    scheduler.heartbeat(HeartbeatSource::Node("b"), unacknowledged, at(heard)).unwrap();
     let owner = round(&mut scheduler, 600).report.owners.remove(0);
     assert_eq!((owner.used.cpu.to_f64(), owner.used_share), (used_cpu, share));
     assert_eq!(nodes(&scheduler, "t"), ["a", "a", "b", "b"]);
@@ -34,7 +34,7 @@ fn drop_outs_between_rounds_are_strikes() {
     let site = cluster(&["[scheduling.health]\nstale_after = 30\n", &rack("r", "a", "")]);
     let mut scheduler = scheduler(site, &[]);
     for seconds in [0, 40, 80, 120] {
-        scheduler.heartbeat(Reporter::Node("a"), 0, at(seconds)).unwrap();
+        scheduler.heartbeat(HeartbeatSource::Node("a"), 0, at(seconds)).unwrap();
     }
     let excluded = round(&mut scheduler, 120).report.health.excluded;
     assert_eq!(excluded[0].blacklisted_until, Some(at(1920)));

@@ -9,8 +9,8 @@ use rackwise::model::{
 };
 use rackwise::placement::{Effort, verify};
 use rackwise::scheduler::{
-    Changes, EventError, Options, Outcome, Rebalance, Reporter, Scheduler, Snapshot, rebalance,
-    reschedule,
+    Changes, EventError, HeartbeatSource, Options, Outcome, Rebalance, Scheduler, Snapshot,
+    rebalance, reschedule,
 };
 use rstest::rstest;
 
@@ -78,7 +78,13 @@ impl Trial {
             0..=2 => _ = scheduler.kill(&name, now),
             3 => _ = scheduler.launch_failed(&name, &own_node, now),
             4 => _ = scheduler.worker_crashed(&name, now),
-            5 => _ = scheduler.heartbeat(Reporter::Node(&node), random.pick(&[0, 0, 9999]), now),
+            5 => {
+                _ = scheduler.heartbeat(
+                    HeartbeatSource::Node(&node),
+                    random.pick(&[0, 0, 9999]),
+                    now,
+                )
+            }
             6 => {
                 let state = random.pick(&[NodeState::Dead, NodeState::Draining]);
                 scheduler.set_node_states(&[(&own_node, state)], now).unwrap();
@@ -111,7 +117,7 @@ impl Trial {
         if self.random.one_in(2) {
             assert_same(self.scheduler.round(now, &fast()).unwrap(), &expected);
         } else {
-            let changes = self.scheduler.step(now, &fast()).unwrap();
+            let changes = self.scheduler.round_changes(now, &fast()).unwrap();
             check_step(&before, &changes, self.scheduler.snapshot(), &expected);
         }
         let after = self.scheduler.snapshot();
@@ -182,7 +188,7 @@ fn a_partial_round_gives_what_a_whole_one_does() {
 fn started(policy: &str) -> Scheduler {
     let cluster = cluster(&[policy, &rack("r", "n[1-3]", "slots = 2")]);
     let mut scheduler = scheduler(cluster, &[singles("a", 2, ""), singles("b", 2, "")]);
-    assert_eq!(scheduler.step(at(1), &fast()).unwrap().topologies.len(), 2);
+    assert_eq!(scheduler.round_changes(at(1), &fast()).unwrap().topologies.len(), 2);
     scheduler
 }
 
@@ -198,7 +204,7 @@ fn only_an_eviction_needs_a_whole_round(
 ) {
     let mut scheduler = started("");
     scheduler.submit(singles("c", workers, keys), at(2)).unwrap();
-    let changes = scheduler.step(at(2), &fast()).unwrap();
+    let changes = scheduler.round_changes(at(2), &fast()).unwrap();
     assert_eq!(changes.topologies.last().unwrap().started, starts);
     assert_eq!(scheduler.counters().whole_rounds, 1 + whole_rounds);
 }
@@ -214,7 +220,7 @@ fn a_lost_node_is_repaired_without_a_whole_round() {
 
     scheduler.set_node_states(&[(&lost, NodeState::Dead)], at(2)).unwrap();
     assert_eq!(scheduler.next_change(), Some(at(2)));
-    assert_eq!(scheduler.step(at(2), &fast()).unwrap().restarts.forced, 2);
+    assert_eq!(scheduler.round_changes(at(2), &fast()).unwrap().restarts.forced, 2);
     assert!(nodes(&scheduler, "a").iter().filter(|&node| *node != lost).count() == 2);
     assert_eq!((scheduler.counters().whole_rounds, scheduler.counters().nodes_down), (1, 1));
 }
@@ -226,7 +232,7 @@ fn the_next_change_is_when_a_token_comes() {
     scheduler.submit(singles("c", 1, ""), at(1)).unwrap();
     let mut times: Vec<Time> = Vec::new();
     while let Some(time) = scheduler.next_change() {
-        scheduler.step(time, &fast()).unwrap();
+        scheduler.round_changes(time, &fast()).unwrap();
         times.push(time);
     }
     assert_eq!((times, scheduler.counters().running), (vec![at(1), at(1), at(9)], 3));
@@ -244,5 +250,5 @@ fn a_rebalance_is_adopted() {
         (&scheduler.snapshot().running, &scheduler.snapshot().state),
         (&expected.placement, &expected.state)
     );
-    assert_eq!(scheduler.step(at(2), &fast()).unwrap(), Changes::default());
+    assert_eq!(scheduler.round_changes(at(2), &fast()).unwrap(), Changes::default());
 }

@@ -85,7 +85,7 @@ proptest! {
         let sandbox = Sandbox::new();
         let cluster = "rack_map.file = 'map'\n[[nodes]]\nhosts = 'a1'\ncpu = 1\nmemory_mb = 1\nslots = 1";
         sandbox.write("map", map).write("racks.toml", cluster);
-        let report = read_cluster(&sandbox.path("racks.toml")).map_or_else(|it| it, |it| it.warnings);
+        let report = read_cluster(sandbox.path("racks.toml")).map_or_else(|it| it, |it| it.warnings);
         prop_assert!(!report.to_string().contains('\x1b'));
     }
 }

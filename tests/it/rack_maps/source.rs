@@ -1,7 +1,7 @@
 use std::fs::{Permissions, set_permissions};
 use std::os::unix::fs::PermissionsExt;
 
-use rackwise::files::{parse_cluster, parse_cluster_json, read_cluster};
+use rackwise::files::{parse_cluster, read_cluster};
 use rstest::rstest;
 
 use super::layout;
@@ -44,7 +44,7 @@ fn mapped_nodes_take_their_racks_labels_and_cell_and_aliases_are_not_unknown() {
     let rack = "[[racks]]\nname = '/r2'\ncell = 'west'\nlabels = { zone = 'b' }\n";
     sandbox.write("etc/racks.toml", mapped("file = 'map'", "n[1-2]") + rack);
     sandbox.write("etc/map", "n1 /r1\nn1.example /r1\n10.0.0.1 /r1\nn2 /r2\n");
-    let loaded = read_cluster(&sandbox.path("etc/racks.toml")).unwrap();
+    let loaded = read_cluster(sandbox.path("etc/racks.toml")).unwrap();
     assert_eq!(loaded.warnings.to_string(), "");
     assert_eq!(layout(&loaded.value), "/r2: n2; /r1: n1");
     let racks = loaded.value.to_spec().racks;
@@ -103,7 +103,7 @@ fn text_that_is_not_a_local_file_names_no_map() {
     let name = sandbox.path("etc/racks.toml").display().to_string();
     let results = [
         parse_cluster(&name, &sandbox.read("etc/racks.toml")),
-        parse_cluster_json(&name, r#"{"rack_map": {"file": "where"}, "nodes": []}"#),
+        parse_cluster(&name, r#"{"rack_map": {"file": "where"}, "nodes": []}"#),
     ];
     for result in results {
         assert!(result.unwrap_err().to_string().contains("on the local disk"));

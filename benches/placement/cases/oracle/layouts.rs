@@ -128,7 +128,7 @@ impl<'a> Walk<'a> {
             charge(node, Resource::Cpu, cpu.max(self.cluster.scheduling().min_worker_cpu));
             charge(node, Resource::Memory, self.heap(counts) + off_heap);
             for (request, count) in self.requests(counts) {
-                for (name, &amount) in &request.resources {
+                for (name, &amount) in &request.custom {
                     charge(node, Resource::Custom(name), amount * count);
                 }
             }

@@ -210,10 +210,10 @@ impl Conversion<'_> {
                     let fix = "ask for `onheap.memory.mb` or `offheap.memory.mb`";
                     self.warn(settings.spot(keys::RESOURCES), &message, fix);
                 }
-                _ if amount == Amount::ZERO => _ = request.resources.remove(&name),
+                _ if amount == Amount::ZERO => _ = request.custom.remove(&name),
                 // More are refused later, and must not be copied to every component before that.
-                _ if request.resources.len() > MAX_CUSTOM_RESOURCES => {}
-                _ => _ = request.resources.insert(name, amount),
+                _ if request.custom.len() > MAX_CUSTOM_RESOURCES => {}
+                _ => _ = request.custom.insert(name, amount),
             }
         }
     }

@@ -3,16 +3,13 @@
 mod blob;
 mod code;
 mod describe;
-mod layout;
 
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use layout::{CODE, CONF, Id, sibling};
-pub(in crate::files) use layout::{is_stored, one_for_each, supervised_code};
-
 use super::config::{Description, asks_for_nothing};
+use super::layout::{CODE, CONF, Id, sibling};
 use crate::files::disk::read_bytes;
 use crate::files::{Diagnostic, Loaded, Place, Report, Severity};
 use crate::model::Topology;
@@ -23,11 +20,6 @@ const MAX_CODE_BYTES: u64 = 100 << 20;
 const MAX_CONF_BYTES: u64 = 8 << 20;
 
 const COPY_AGAIN: &str = "copy the file again from Storm's `stormdist` folder, in binary mode";
-
-/// Whether a file that is named on its own is one of these, even if it was renamed.
-pub(in crate::files) fn is_serialised(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ser"))
-}
 
 /// Reads a topology from either of its two files. `defaults` is the cluster's storm.yaml.
 pub(in crate::files) fn read(

@@ -44,7 +44,7 @@ impl Dice {
             cpu: self.amount(),
             heap_mb: self.amount(),
             off_heap_mb: self.amount(),
-            resources: self.some(0, |dice| (dice.name(), dice.amount())),
+            custom: self.some(0, |dice| (dice.name(), dice.amount())),
             limits: CpuMemory::new(self.amount(), self.amount()),
         }
     }

@@ -35,7 +35,7 @@ fn topology(name: &str, ackers: Ackers) -> Topology {
     let request = |cpu, heap| Request::new(Amount::from_f64(cpu).unwrap(), Amount::whole(heap));
     let mut model = Component { request: request(5.0, 50), ..Component::bolt("model", 3) };
     model.request.off_heap_mb = Amount::whole(700);
-    model.request.resources.insert("gpu".to_owned(), Amount::from_f64(0.6).unwrap());
+    model.request.custom.insert("gpu".to_owned(), Amount::from_f64(0.6).unwrap());
     let mut spec = TopologySpec::new(name);
     spec.ackers = ackers;
     spec.components = vec![

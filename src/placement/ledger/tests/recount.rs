@@ -145,7 +145,7 @@ fn check_node(ledger: &Ledger, node: NodeId, seats: &Seats) {
         assert!(heap <= spec.max_worker_heap_mb);
         left.cpu -= sum(|request| request.cpu).max(MIN_CPU);
         left.memory_mb -= heap + sum(|request| request.off_heap_mb);
-        *left.custom.get_mut("gpu").unwrap() -= sum(|r| r.resources.values().copied().sum());
+        *left.custom.get_mut("gpu").unwrap() -= sum(|r| r.custom.values().copied().sum());
     }
     assert!(left.cpu.min(left.memory_mb).min(left.custom("gpu")) >= Amount::ZERO);
     assert_eq!(ledger.room().free(node).to_resources(ledger.cluster()), left);

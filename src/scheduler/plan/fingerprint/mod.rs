@@ -20,7 +20,7 @@ use crate::model::{
 };
 use crate::scheduler::Snapshot;
 
-/// SHA-256 hashes, in hexadecimal, of the three parts of a state.
+/// SHA-256 hashes, in hexadecimal, of the three parts of a snapshot.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fingerprint {
@@ -33,8 +33,8 @@ pub struct Fingerprint {
 }
 
 keywords! {
-    /// One part of a state.
-    pub enum StatePart {
+    /// One part of a snapshot.
+    pub enum SnapshotPart {
         /// The nodes, their racks and states, and the policy.
         Cluster = "cluster",
         /// What should run.
@@ -45,7 +45,7 @@ keywords! {
 }
 
 impl Fingerprint {
-    /// The fingerprint of a state.
+    /// The fingerprint of a snapshot. Its [`State`](crate::model::State) does not count.
     pub fn of(snapshot: &Snapshot) -> Self {
         Self {
             cluster: hexadecimal(hash(|out| out.cluster(&snapshot.cluster))),
@@ -54,11 +54,11 @@ impl Fingerprint {
         }
     }
 
-    pub(super) fn differences(&self, other: &Self) -> Vec<StatePart> {
+    pub(super) fn differences(&self, other: &Self) -> Vec<SnapshotPart> {
         let parts = [
-            (StatePart::Cluster, self.cluster != other.cluster),
-            (StatePart::Topologies, self.topologies != other.topologies),
-            (StatePart::Placement, self.placement != other.placement),
+            (SnapshotPart::Cluster, self.cluster != other.cluster),
+            (SnapshotPart::Topologies, self.topologies != other.topologies),
+            (SnapshotPart::Placement, self.placement != other.placement),
         ];
         parts.into_iter().filter_map(|(part, differs)| differs.then_some(part)).collect()
     }
@@ -264,10 +264,10 @@ impl Encoder {
         }
     }
 
-    fn request(&mut self, Request { cpu, heap_mb, off_heap_mb, resources, limits }: &Request) {
+    fn request(&mut self, Request { cpu, heap_mb, off_heap_mb, custom, limits }: &Request) {
         self.unless_default("limits", limits, Self::cpu_and_memory);
         self.list([*cpu, *heap_mb, *off_heap_mb], Self::amount);
-        self.custom(resources);
+        self.custom(custom);
     }
 
     fn component(&mut self, component: &Component) {

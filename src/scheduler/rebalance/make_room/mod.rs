@@ -9,7 +9,7 @@ use super::mover::Mover;
 use crate::placement::{Draft, Room, Style, Verdict};
 use crate::scheduler::Reason;
 use crate::scheduler::round::Round;
-pub use offer::{MakeRoom, WorkerMove};
+pub use offer::{RoomOffer, WorkerMove};
 
 /// Room is sought for only this many topologies, the most important that might fit.
 const MOST_HOPEFULS: usize = 4;
@@ -22,7 +22,7 @@ const MOST_PRUNED: usize = 12;
 
 /// An offer, with the drafts that carry it out.
 struct Opening {
-    offer: MakeRoom,
+    offer: RoomOffer,
     /// The members that give way.
     moved: Vec<(usize, Draft)>,
     /// The topology that waited, whole.
@@ -111,7 +111,7 @@ impl Round<'_> {
     }
 }
 
-fn describe(mover: &Mover<'_>, running: &Draft, admitted: &Draft) -> MakeRoom {
+fn describe(mover: &Mover<'_>, running: &Draft, admitted: &Draft) -> RoomOffer {
     let name = |node| mover.cluster.node(node).name.clone();
     let step = |id: usize| {
         let resident = &mover.residents()[id];
@@ -122,5 +122,5 @@ fn describe(mover: &Mover<'_>, running: &Draft, admitted: &Draft) -> MakeRoom {
     let mut nodes: Vec<String> =
         started.filter(|&(_, ran)| !ran).map(|(worker, _)| name(worker.node)).collect();
     nodes.dedup();
-    MakeRoom { moves: mover.displaced().into_iter().map(step).collect(), nodes }
+    RoomOffer { moves: mover.displaced().into_iter().map(step).collect(), nodes }
 }

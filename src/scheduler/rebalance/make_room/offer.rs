@@ -12,7 +12,7 @@ const MOST_NAMED: usize = 4;
 /// `Display` gives it as one line for an operator.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
-pub struct MakeRoom {
+pub struct RoomOffer {
     /// Each restarts one worker.
     pub moves: Vec<WorkerMove>,
     /// The nodes on which the topology then starts workers.
@@ -37,7 +37,7 @@ impl fmt::Display for WorkerMove {
     }
 }
 
-impl fmt::Display for MakeRoom {
+impl fmt::Display for RoomOffer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (moves, nodes) = (first_few(&self.moves), first_few(&self.nodes));
         write!(f, "This is fragmentation, not shortage: move {moves}, and it fits on {nodes}. ")?;

@@ -16,7 +16,7 @@ use crate::scheduler::{Hold, Snapshot};
 const SAMPLE_NODES: usize = 32;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Gate {
+pub(crate) struct SubmitCheck {
     /// With every node active.
     cluster: Arc<Cluster>,
     /// By cell: a sample of it, and all of it.
@@ -25,7 +25,7 @@ pub(crate) struct Gate {
     health: Arc<Health>,
 }
 
-impl Gate {
+impl SubmitCheck {
     pub fn new(cluster: &Cluster) -> Self {
         let cluster = Arc::new(cluster.revived(1));
         let rooms = |cell: usize| {

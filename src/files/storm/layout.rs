@@ -1,10 +1,13 @@
-//! Where Storm keeps a topology's two files, and which of several generations counts.
+//! Which files are Storm's, where it keeps a topology's two, and which generation counts.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use crate::files::folders::extension;
 use crate::files::{Diagnostic, Place, Report, Severity};
 
+/// The endings of the Flux files that are read, whether named or found in a folder.
+pub(crate) const EXTENSIONS: [&str; 3] = ["yaml", "yml", "flux"];
 pub(super) const CODE: &str = "stormcode.ser";
 pub(super) const CONF: &str = "stormconf.ser";
 const JAR: &str = "stormjar.jar";
@@ -23,6 +26,16 @@ impl<'p> Stored<'p> {
         let with = |ending| Some(Self { path, prefix: name.strip_suffix(ending)?, ending });
         [CODE, CONF, JAR].into_iter().find_map(with)
     }
+}
+
+/// Whether a file goes to one of the readers of Storm's files.
+pub(in crate::files) fn is_storms(path: &Path) -> bool {
+    EXTENSIONS.contains(&extension(path).as_str()) || is_serialised(path)
+}
+
+/// Whether a file that is named on its own is one that Nimbus stored, even if it was renamed.
+pub(super) fn is_serialised(path: &Path) -> bool {
+    extension(path) == "ser"
 }
 
 /// Whether a file is a topology's code or its configuration.

@@ -1,5 +1,8 @@
 //! The `[service]` and `[rebalance]` tables of a cluster file.
 
+#[cfg(test)]
+mod tests;
+
 use jiff::tz::{self, TimeZone};
 
 use super::reader::{Complaint, Table, Value};

@@ -1,16 +1,14 @@
 //! A cluster file's `[rack_map]`, and what it gives for the file's hosts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
-
-use serde::{Deserialize, Serialize};
 
 use super::machines::Machine;
 use super::script::Script;
-use super::{Dependencies, MapOptions, RackMap, host_list, read_rack_map};
+use super::{Dependencies, Lookup, MapOptions, RackMap, read_rack_map};
 use crate::files::reader::{Complaint, Table, Value};
 use crate::files::{Loaded, Report, Severity};
-use crate::model::{ClusterSpec, DEFAULT_RACK, counted};
+use crate::model::{ClusterSpec, DEFAULT_RACK};
 
 /// Where a cluster file says that its racks come from.
 pub(in crate::files) enum MapSource {
@@ -18,40 +16,12 @@ pub(in crate::files) enum MapSource {
     Script(Script),
 }
 
-/// All that a cluster took from its map. With it, the cluster file can be read again anywhere.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Lookup {
-    /// By host. A host that the map lacks is not here.
-    pub(in crate::files) racks: BTreeMap<String, String>,
-    /// The map's hosts that the cluster file lacks.
-    pub(in crate::files) unknown_hosts: Vec<String>,
-}
-
-impl Lookup {
-    /// The warnings for where the map and the cluster file disagree.
-    pub(in crate::files) fn mismatches(&self, unmapped: &BTreeSet<String>) -> Vec<Complaint> {
-        let complaint = |hosts: Vec<&String>, noun, what, fix| {
-            let (count, list) = (counted(hosts.len(), noun), host_list(&hosts));
-            (!hosts.is_empty()).then(|| Complaint::new(format!("{count}, {what}: {list}"), fix))
-        };
-        let unmapped = complaint(
-            unmapped.iter().collect(),
-            "unmapped node",
-            "put in `default-rack`, which work with a rack rule avoids",
-            "add them to the map, or correct their spelling there or here",
-        );
-        let unknown = complaint(
-            self.unknown_hosts.iter().collect(),
-            "unknown host",
-            "in the rack map but not in this file",
-            "correct their spelling, or list them under [[nodes]] if they should take work",
-        );
-        unmapped.into_iter().chain(unknown).collect()
-    }
-}
-
 impl MapSource {
-    pub fn read(table: &mut Table<'_, '_>) -> Option<Self> {
+    pub fn read(value: &Value<'_, '_>) -> Option<Self> {
+        value.table(Self::read_table)?
+    }
+
+    fn read_table(table: &mut Table<'_, '_>) -> Option<Self> {
         let path = |value: &Value<'_, '_>| {
             let path = value.text()?;
             value.unless(path.is_empty().then(|| Complaint::new("no path", "name a file")))?;
