@@ -14,6 +14,7 @@ mod health;
 mod init;
 mod library;
 mod load;
+mod manual;
 mod nimbus;
 mod placing;
 mod plans;
