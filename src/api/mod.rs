@@ -23,6 +23,11 @@ pub(crate) use topology::*;
 /// The longest that a request may ask to be held, in seconds.
 pub(crate) const MAX_WAIT_SECONDS: f64 = 25.0;
 
+/// The time that has passed, as `schedule_ms` gives it.
+pub(crate) fn milliseconds_since(started: std::time::Instant) -> f64 {
+    started.elapsed().as_micros() as f64 / 1000.0
+}
+
 /// What both ends use for TLS.
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds far sooner")]
 pub(crate) fn cryptography() -> std::sync::Arc<rustls::crypto::CryptoProvider> {

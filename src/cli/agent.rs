@@ -23,7 +23,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// The node's name in the cluster file [default: the host name]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NODE")]
     node: Option<String>,
     /// The agent's own folder, for its assignments and the workers' records and logs
     #[arg(long, value_name = "DIR")]

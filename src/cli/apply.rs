@@ -8,6 +8,7 @@ use super::delivery::{Delivered, Delivery};
 use super::exit::Usage;
 use super::inputs::Inputs;
 use super::{Outcome, output};
+use crate::api::milliseconds_since;
 use crate::files::read_plan;
 use crate::scheduler::{ApplyError, Plan};
 
@@ -52,7 +53,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         state: None,
         offers: &BTreeMap::new(),
         undrained: &BTreeMap::new(),
-        schedule_ms: started.elapsed().as_micros() as f64 / 1000.0,
+        schedule_ms: milliseconds_since(started),
     };
     delivery.deliver(&snapshot, &delivered, None)
 }

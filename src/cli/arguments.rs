@@ -1,10 +1,13 @@
 //! Argument types that several commands share.
 
+use std::io::{self, Write};
+
 use clap::ValueEnum;
 use clap::builder::{PossibleValue, TypedValueParser};
+use serde::Serialize;
 
+use super::output;
 use crate::model::Keyword;
-use crate::model::limits::MAX_NETWORK_COST;
 
 /// The value of `--format`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -14,6 +17,27 @@ pub(super) enum Format {
     Table,
     /// One JSON object, for scripts
     Json,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Printing {
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub format: Format,
+}
+
+impl Printing {
+    /// Prints a result in the format that was asked for.
+    pub fn show(
+        &self,
+        result: &impl Serialize,
+        write_table: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> anyhow::Result<()> {
+        match self.format {
+            Format::Json => output::print_json(result),
+            Format::Table => output::print(write_table),
+        }
+    }
 }
 
 /// Parses a keyword as files do, and lists the words in `--help`. Use it as
@@ -44,17 +68,4 @@ impl<K: Keyword> TypedValueParser for KeywordParser<K> {
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
         Some(Box::new(self.0.iter().map(|own| PossibleValue::new(own.word()))))
     }
-}
-
-/// Parses a share from 0 to 1, or a percentage.
-pub(super) fn share(text: &str) -> Result<f64, &'static str> {
-    let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |text| (text, 100.0));
-    let share = number.trim().parse().map(|number: f64| number / whole).ok();
-    share.filter(|share| (0.0..=1.0).contains(share)).ok_or("give 0 to 1, as in 0.25, or 25%")
-}
-
-/// Parses a network cost.
-pub(super) fn cost(text: &str) -> Result<f64, &'static str> {
-    let cost = text.trim().parse().ok().filter(|cost| (0.0..=MAX_NETWORK_COST).contains(cost));
-    cost.ok_or("give a network cost from 0 to 4, as in 0.05")
 }

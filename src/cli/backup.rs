@@ -10,6 +10,7 @@ use super::exit::Usage;
 use super::location::LocationArguments;
 use super::{Outcome, output};
 use crate::files::{printable, write_atomically};
+use crate::model::counted;
 use crate::store::{Backup, StoreError};
 
 #[derive(clap::Args)]
@@ -74,8 +75,8 @@ fn wait_for<T>(work: impl Future<Output = Result<T, StoreError>>) -> anyhow::Res
 }
 
 fn extent(backup: &Backup) -> String {
-    let records = output::counted(backup.records.len(), "record");
-    format!("{records} and {}", output::counted(backup.events.len(), "event"))
+    let records = counted(backup.records.len(), "record");
+    format!("{records} and {}", counted(backup.events.len(), "event"))
 }
 
 /// On standard error, which leaves standard output free for `--out /dev/stdout`.

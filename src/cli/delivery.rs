@@ -148,7 +148,8 @@ fn save(path: &Path, document: &impl Serialize) -> anyhow::Result<()> {
 }
 
 fn save_bytes(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
-    write_atomically(path, bytes).with_context(|| format!("cannot write `{}`", path.display()))
+    output::unless_unread(write_atomically(path, bytes))
+        .with_context(|| format!("cannot write `{}`", path.display()))
 }
 
 /// Why a drain is stuck, with the number of executors where the refusal gives no amount.

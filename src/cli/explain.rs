@@ -8,13 +8,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Outcome;
-use super::arguments::Format;
-use super::output::{self, counted};
-use super::question::{Question, blame, some_of, write_section};
+use super::question::{Question, blame};
 use super::remote::{Service, topology_path};
-use super::view::{evicted_for, percent, write_list};
+use super::view::{evicted_for, percent, some_of, write_list, write_section};
 use crate::files::printable;
-use crate::model::{Amount, Status};
+use crate::model::{Amount, Status, counted};
 use crate::placement::{Figures, NetworkCost};
 use crate::scheduler::questions::{
     Bound, Distance, Explanation, Limit, Narrowing, Remedy, Rule, Site, StreamCost,
@@ -36,10 +34,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let answer = arguments.question.situation()?.explain(&arguments.topology).map_err(blame)?;
-    match arguments.question.format {
-        Format::Json => output::print_json(&answer)?,
-        Format::Table => output::print(|out| write_table(out, &answer, why(&answer)))?,
-    }
+    arguments.question.printing.show(&answer, |out| write_table(out, &answer, why(&answer)))?;
     Ok(outcome(&answer))
 }
 
@@ -57,7 +52,7 @@ pub(super) fn ask(OnService { topology, service }: &OnService) -> anyhow::Result
         .context("cannot read the explanation; check that the service has this version")?;
     // A hold is not read back, but the reason words it, together with any eviction.
     let is_held = !served["hold"].is_null();
-    service.show(&served, |out| match is_held {
+    service.printing.show(&served, |out| match is_held {
         true => write_table(out, &answer, answer.reason.iter().cloned()),
         false => write_table(out, &answer, why(&answer)),
     })?;

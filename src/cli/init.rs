@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::exit::Usage;
+use super::folder::Folder;
 use super::{Outcome, output};
 use crate::files::printable;
 
@@ -24,6 +24,12 @@ const STARTERS: &[(&str, &str)] = embedded![
     "workloads/example.toml",
 ];
 
+const NEXT_STEPS: &str = "  rackwise schedule --cluster racks/example.toml topologies/
+  rackwise simulate --cluster racks/example.toml workloads/example.toml
+  rackwise serve --cluster racks/example.toml --data data
+and while that runs, in another terminal:
+  rackwise submit topologies/ --wait";
+
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// Where to write racks/, topologies/ and workloads/ [default: the current folder]
@@ -32,10 +38,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let root = arguments.folder.clone().unwrap_or_default();
-    if root.is_file() {
-        return Err(Usage(format!("`{}` is a file; name a folder", root.display())).into());
-    }
+    let root = Folder::new(arguments.folder.as_deref().unwrap_or(Path::new("")))?;
     let mut lines = Vec::new();
     for (relative, text) in STARTERS {
         let path = root.join(relative);
@@ -49,9 +52,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     }
     output::print(|out| writeln!(out, "{}", lines.join("\n")))?;
     let there = if arguments.folder.is_some() { ", in that folder" } else { "" };
-    output::note(format_args!(
-        "\nNext{there}: rackwise schedule --cluster racks/example.toml topologies/"
-    ));
+    output::note(format_args!("\nNext{there}:\n{NEXT_STEPS}"));
     Ok(Outcome::Done)
 }
 

@@ -2,28 +2,67 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::os::fd::AsFd;
 
 use anyhow::Context;
 use serde::Serialize;
+use tokio::io::Interest;
+use tokio::net::unix::pipe::Sender;
 
 use crate::files::{Loaded, Report, printable};
-pub(super) use crate::model::counted;
+use crate::model::is_control;
 
 /// Writes a result through a buffer. A reader that stops early, such as `head`, is no error.
 pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
+    unless_unread(write(&mut out).and_then(|()| out.flush()))
+        .context("cannot write to standard output")
+}
+
+/// Forgives a write that failed only because its reader has stopped.
+pub(super) fn unless_unread(written: io::Result<()>) -> io::Result<()> {
+    match written {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result.context("cannot write to standard output"),
+        other => other,
     }
+}
+
+/// Ends the process as soon as standard output's reader stops, for a command that may have nothing
+/// to write for hours.
+pub(super) fn exit_once_unread() {
+    std::thread::spawn(|| {
+        if wait_until_unread().is_ok() {
+            std::process::exit(0);
+        }
+    });
+}
+
+/// Fails at once for a file, which has no reader to stop.
+fn wait_until_unread() -> io::Result<()> {
+    tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
+        // The checked constructor would make our own writes non-blocking.
+        let pipe = Sender::from_owned_fd_unchecked(io::stdout().as_fd().try_clone_to_owned()?)?;
+        while !pipe.ready(Interest::WRITABLE).await?.is_write_closed() {
+            // This forgets that there is room, so that the next wait lasts until a change.
+            _ = pipe.try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into()));
+        }
+        Ok(())
+    })
 }
 
 /// Writes one JSON object as the result.
 pub(super) fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
-    print(|out| {
-        serde_json::to_writer_pretty(&mut *out, value)?;
-        writeln!(out)
-    })
+    print(|out| write_escaped(out, &serde_json::to_string_pretty(value)?))
+}
+
+/// JSON, with escapes for the control characters that JSON itself lets through.
+pub(super) fn write_escaped(out: &mut dyn Write, json: &str) -> io::Result<()> {
+    let mut written = 0;
+    for (at, found) in json.char_indices().filter(|&(_, it)| it != '\n' && is_control(it)) {
+        write!(out, "{}\\u{:04x}", &json[written..at], u32::from(found))?;
+        written = at + found.len_utf8();
+    }
+    writeln!(out, "{}", &json[written..])
 }
 
 /// Writes a line to standard error. If that is closed there is nobody left to tell.

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::delivery::is_same_file;
 use super::output;
-use super::question::some_of;
+use super::view::some_of;
 use crate::files::{Report, parse_time, read_state};
 use crate::model::{Speller, State, Time};
 use crate::scheduler::Snapshot;

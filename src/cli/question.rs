@@ -1,24 +1,17 @@
-//! What `explain`, `what-if` and `shares` have in common: their arguments, and their turns of phrase.
+//! What `explain`, `what-if` and `shares` have in common.
 
-use std::fmt::Display;
-use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::arguments::Format;
+use super::arguments::Printing;
 use super::exit::Usage;
 use super::inputs::Inputs;
-use super::output::{self, counted};
+use super::output;
 use super::past::Past;
 use super::round::Search;
-use super::view::write_list;
 use crate::files::Report;
+use crate::model::counted;
 use crate::scheduler::questions::{QuestionError, Situation};
 use crate::scheduler::{Options, Snapshot};
-
-/// The names that a line gives before it counts the rest.
-const MOST_NAMES: usize = 4;
-/// The same for the lines of a section.
-const MOST_LINES: usize = 8;
 
 #[derive(clap::Args)]
 pub(super) struct Question {
@@ -31,9 +24,8 @@ pub(super) struct Question {
     past: Past,
     #[command(flatten)]
     search: Search,
-    /// How to print the answer
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    pub format: Format,
+    #[command(flatten)]
+    pub printing: Printing,
 }
 
 impl Question {
@@ -64,29 +56,4 @@ pub(super) fn blame(error: QuestionError) -> anyhow::Error {
         QuestionError::Schedule(error) => error.into(),
         mistake => Usage(mistake.to_string()).into(),
     }
-}
-
-/// Such as `a, b, c, d and 7 more`.
-pub(super) fn some_of<'n>(names: impl IntoIterator<Item = &'n String>) -> String {
-    let mut names = names.into_iter().map(String::as_str);
-    let first = names.by_ref().take(MOST_NAMES).collect::<Vec<_>>().join(", ");
-    match names.count() {
-        0 => first,
-        rest => format!("{first} and {rest} more"),
-    }
-}
-
-/// A heading and the first of its lines, or nothing if it has none.
-pub(super) fn write_section(
-    out: &mut dyn Write,
-    heading: &str,
-    items: impl IntoIterator<Item: Display>,
-) -> io::Result<()> {
-    let mut items = items.into_iter();
-    let mut lines: Vec<String> = items.by_ref().take(MOST_LINES).map(|it| it.to_string()).collect();
-    match items.count() {
-        0 => {}
-        rest => lines.push(format!("and {rest} more; --format json lists all")),
-    }
-    if lines.is_empty() { Ok(()) } else { write_list(out, heading, lines) }
 }

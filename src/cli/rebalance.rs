@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::Outcome;
-use super::arguments::{cost, keyword};
 use super::inputs::Inputs;
+use super::moves::Moves;
 use super::round::Round;
 use crate::scheduler::{Goal, Rebalance, rebalance};
 
@@ -18,24 +18,13 @@ pub(super) struct Arguments {
     /// The placement that runs now
     #[arg(long, value_name = "PLACEMENT")]
     from: PathBuf,
-    /// What to move workers for [default: traffic, or nothing with --drain and no --max-restarts]
-    #[arg(long, value_name = "GOAL", value_parser = keyword::<Goal>())]
-    goal: Option<Goal>,
-    /// The most running workers to restart by choice. Forced restarts come on top
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    max_restarts: Option<u32>,
-    /// The same for each topology
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    max_restarts_per_topology: Option<u32>,
-    /// The network cost that restarting a whole topology must save; less for fewer workers.
-    /// For balance: the share by which a worker's new node must stay below its old one
-    #[arg(long, value_name = "COST", value_parser = cost, allow_negative_numbers = true)]
-    #[arg(default_value_t = Rebalance::default().min_gain)]
-    min_gain: f64,
+    #[command(flatten)]
+    moves: Moves,
     /// Restart none of this topology's workers by choice; may be repeated
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "TOPOLOGY")]
     pin: Vec<String>,
-    /// Empty this node, host or rack; may be repeated
+    /// Empty this node, host or rack; may be repeated. Nothing else then moves, unless --goal or
+    /// --max-restarts is given
     #[arg(long, value_name = "NODE_OR_RACK")]
     drain: Vec<String>,
     #[command(flatten)]
@@ -50,13 +39,14 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
 
 impl Arguments {
     fn request(&self) -> Rebalance {
-        let only_drains = !self.drain.is_empty() && self.max_restarts.is_none();
+        let Moves { goal, max_restarts, max_restarts_per_topology, min_gain } = self.moves;
+        let only_drains = !self.drain.is_empty() && max_restarts.is_none();
         let trimmed = |name: &String| name.trim().to_owned();
         Rebalance {
-            goal: self.goal.or((!only_drains).then(Goal::default)),
-            max_restarts: self.max_restarts,
-            max_restarts_per_topology: self.max_restarts_per_topology,
-            min_gain: self.min_gain,
+            goal: goal.or((!only_drains).then(Goal::default)),
+            max_restarts,
+            max_restarts_per_topology,
+            min_gain: min_gain.unwrap_or(Rebalance::default().min_gain),
             pinned: self.pin.iter().map(trimmed).collect(),
             drain: self.drain.iter().map(trimmed).collect(),
         }

@@ -7,11 +7,13 @@ use std::time::Instant;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Outcome;
-use super::arguments::{keyword, share};
+use super::arguments::keyword;
 use super::delivery::{Delivered, Delivery};
 use super::exit::Usage;
 use super::inputs::Inputs;
+use super::moves::Pace;
 use super::past::Past;
+use crate::api::milliseconds_since;
 use crate::model::{ExecutorOrder, RackOrder, Speller, StrategyChoice, StrategyName};
 use crate::placement::Effort;
 use crate::scheduler::{self, Options, ScheduleError, Snapshot};
@@ -44,13 +46,12 @@ impl Search {
 }
 
 #[derive(clap::Args)]
+#[command(mut_arg("max_down", |max_down| max_down.requires("from")))]
 pub(super) struct Round {
     #[command(flatten)]
     search: Search,
-    /// The most of a topology's executors to have down at once, such as 0.1 or 10%
-    #[arg(long, value_name = "SHARE", requires = "from", value_parser = share)]
-    #[arg(default_value_t = Options::default().max_down, allow_negative_numbers = true)]
-    max_down: f64,
+    #[command(flatten)]
+    pace: Pace,
     /// Also write the plan to this file, atomically, for `rackwise apply`
     #[arg(long, value_name = "FILE", requires = "from")]
     plan: Option<PathBuf>,
@@ -85,7 +86,7 @@ impl Round {
         let started = Instant::now();
         let decided = decide(&self.options()).map_err(|error| explained(error, snapshot))?;
         let delivered = Delivered {
-            schedule_ms: started.elapsed().as_micros() as f64 / 1000.0,
+            schedule_ms: milliseconds_since(started),
             placement: &decided.placement,
             plan: decided.plan.as_ref(),
             undrained: &decided.undrained,
@@ -98,7 +99,8 @@ impl Round {
 
     fn options(&self) -> Options {
         let progress = (self.search.effort == Effort::Thorough).then(|| progress_bar("Searching"));
-        Options { max_down: self.max_down, progress, ..self.search.options() }
+        let usual = self.search.options();
+        Options { max_down: self.pace.max_down.unwrap_or(usual.max_down), progress, ..usual }
     }
 }
 

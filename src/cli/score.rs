@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::Outcome;
-use super::arguments::Format;
+use super::arguments::{Format, Printing};
 use super::inputs::Inputs;
-use super::output::{self, counted};
-use super::view::{Explained, View, write_json, write_list};
+use super::output;
+use super::view::{Explained, View, decimal, write_json, write_list};
 use crate::files::read_placement_unchecked;
+use crate::model::counted;
 use crate::placement::{Comparison, Violation, Violations, score, verify};
 
 pub(super) const EXIT_HELP: &str = "Exit status: 0 valid; 3 valid, but some topology is not wholly \
@@ -21,17 +22,16 @@ pub(super) struct Arguments {
     #[command(flatten)]
     inputs: Inputs,
     /// The placement to check and score, from any source
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "PLACEMENT")]
     placement: PathBuf,
     /// Another placement of the same topologies, to compare it with
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "PLACEMENT")]
     against: Option<PathBuf>,
     /// List each worker
     #[arg(long)]
     workers: bool,
-    /// How to print the result
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
+    #[command(flatten)]
+    printing: Printing,
 }
 
 #[derive(Serialize)]
@@ -64,7 +64,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         valid: verify(&cluster, &topologies, &other).is_ok(),
         comparison: view.score().against(&score(&cluster, &topologies, &other)),
     });
-    output::print(|out| match arguments.format {
+    output::print(|out| match arguments.printing.format {
         Format::Json => {
             let (valid, violations) = (verdict.is_ok(), Explained::all(violations));
             let view = view.json(arguments.workers);
@@ -90,14 +90,12 @@ fn write_verdict(out: &mut dyn Write, violations: &[Violation]) -> io::Result<()
 impl Against {
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let figures = &self.comparison;
-        let ratio =
-            |ratio: Option<f64>| ratio.map_or("-".to_owned(), |ratio| format!("{ratio:.3}"));
         let other = if self.valid { "placement" } else { "placement, which is invalid" };
         let both = counted(figures.compared, "topology");
         let lines = [
-            format!("Cost ratio          {}", ratio(figures.cost_ratio)),
-            format!("Traffic cost ratio  {}", ratio(figures.traffic_cost_ratio)),
-            format!("Workers ratio       {}", ratio(figures.workers_ratio)),
+            format!("Cost ratio          {}", decimal(figures.cost_ratio)),
+            format!("Traffic cost ratio  {}", decimal(figures.traffic_cost_ratio)),
+            format!("Workers ratio       {}", decimal(figures.workers_ratio)),
             format!("Worst excess       {:+.3}", figures.worst_excess),
         ];
         write_list(out, &format!("Against the other {other}, over {both} placed in both"), lines)

@@ -19,13 +19,13 @@ pub(super) struct Arguments {
     cluster: PathBuf,
     #[command(flatten)]
     location: LocationArguments,
-    #[command(flatten)]
-    listening: ListenArguments,
     /// The URL that standbys give for this server when it leads [default: the one it listens on]
     #[arg(long, value_name = "URL")]
     advertise: Option<String>,
     #[command(flatten)]
     search: Search,
+    #[command(flatten)]
+    listening: ListenArguments,
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {

@@ -5,12 +5,10 @@ use std::io::{self, Write};
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
-use super::arguments::Format;
 use super::columns::columns;
-use super::output;
-use super::question::{Question, write_section};
+use super::question::Question;
 use super::remote::Service;
-use super::view::{percent, write_round};
+use super::view::{percent, write_round, write_section};
 use crate::scheduler::questions::present_shares;
 use crate::scheduler::{OwnerReport, RoundReport, reschedule};
 
@@ -40,16 +38,13 @@ pub(super) fn run(Arguments { question }: &Arguments) -> anyhow::Result<Outcome>
         }
         None => Answer { owners: round.owners, next_round: None },
     };
-    match question.format {
-        Format::Json => output::print_json(&answer)?,
-        Format::Table => output::print(|out| write_table(out, &answer))?,
-    }
+    question.printing.show(&answer, |out| write_table(out, &answer))?;
     Ok(Outcome::Done)
 }
 
 pub(super) fn ask(service: &Service) -> anyhow::Result<Outcome> {
     let answer: Answer = service.client_for_search()?.get("/v1/shares")?;
-    service.show(&answer, |out| write_owners(out, &answer.owners))?;
+    service.printing.show(&answer, |out| write_owners(out, &answer.owners))?;
     Ok(Outcome::Done)
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use serde_json::json;
 
-use super::arguments::{Format, keyword};
+use super::arguments::{Format, Printing, keyword};
 use super::columns::columns;
 use super::exit::Usage;
 use super::{Outcome, output};
@@ -40,9 +40,8 @@ struct Shared {
     /// The token file, as given to `rackwise serve`
     #[arg(long, value_name = "FILE")]
     tokens: PathBuf,
-    /// How to print the result
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[command(flatten)]
+    printing: Printing,
 }
 
 #[derive(clap::Args)]
@@ -84,7 +83,7 @@ fn add(Addition { name, role, owner, class, node, shared }: &Addition) -> anyhow
     let grant = Grant { name: name.clone(), role: *role, owners, classes, node: node.clone() };
     let mut shown = json!(grant);
     let token = edited(&shared.tokens, tokens::add(&shared.tokens, grant))?;
-    if shared.format == Format::Json {
+    if shared.printing.format == Format::Json {
         shown["token"] = token.into();
         return output::print_json(&shown);
     }
@@ -96,7 +95,7 @@ fn add(Addition { name, role, owner, class, node, shared }: &Addition) -> anyhow
 fn list(shared: &Shared) -> anyhow::Result<()> {
     let grants: Vec<_> =
         tokens::read(&shared.tokens)?.into_iter().map(|entry| entry.grant).collect();
-    if shared.format == Format::Json {
+    if shared.printing.format == Format::Json {
         return output::print_json(&json!({ "tokens": grants }));
     }
     let joined = |names: BTreeSet<String>| Vec::from_iter(names).join(", ");
@@ -109,10 +108,7 @@ fn list(shared: &Shared) -> anyhow::Result<()> {
 
 fn remove(name: &str, shared: &Shared) -> anyhow::Result<()> {
     let grant = edited(&shared.tokens, tokens::remove(&shared.tokens, name))?;
-    match shared.format {
-        Format::Json => output::print_json(&grant),
-        Format::Table => output::print(|out| writeln!(out, "Removed `{name}`.")),
-    }
+    shared.printing.show(&grant, |out| writeln!(out, "Removed `{name}`."))
 }
 
 fn edited<T>(path: &Path, result: Result<T, EditError>) -> anyhow::Result<T> {

@@ -6,20 +6,20 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::Outcome;
-use super::arguments::Format;
+use super::arguments::Printing;
 use super::flux::Flux;
-use super::output::{self, counted};
+use super::output;
 use crate::files::survey::{Content, Surveyed, survey};
 use crate::files::{Kind, Report, printable};
+use crate::model::counted;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// Files, and folders of them. With one cluster among them, topologies are checked against it
-    #[arg(required = true, value_name = "FILE_OR_FOLDER")]
+    #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// How to print the result
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
+    #[command(flatten)]
+    printing: Printing,
     #[command(flatten)]
     flux: Flux,
 }
@@ -46,10 +46,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let files = files.iter().map(FileVerdict::of).collect();
     let verdict = Verdict { valid: report.errors() == 0, files, report: &report };
     output::show_report(&report);
-    match arguments.format {
-        Format::Json => output::print_json(&verdict)?,
-        Format::Table => output::print(|out| verdict.write(out))?,
-    }
+    arguments.printing.show(&verdict, |out| verdict.write(out))?;
     Ok(if verdict.valid { Outcome::Done } else { Outcome::BadInput })
 }
 

@@ -10,13 +10,13 @@ use anyhow::Context;
 
 use self::overview::Overview;
 use super::Outcome;
-use super::arguments::{Format, keyword};
-use super::output::{self, counted};
+use super::arguments::{Printing, keyword};
+use super::output;
 use super::past::Past;
 use super::view::write_health;
 use crate::cli::flux::Flux;
 use crate::files::{printable, read_cluster, read_inputs, read_placement};
-use crate::model::{RackOrder, Topology, TopologyPlacement, Worker};
+use crate::model::{RackOrder, Topology, TopologyPlacement, Worker, counted};
 use crate::placement::{Executor, Ledger, Slot, TopologyId};
 use crate::scheduler::{Health, Snapshot};
 
@@ -29,7 +29,7 @@ pub(super) struct Arguments {
     #[arg(value_name = "PATH", requires = "from")]
     paths: Vec<PathBuf>,
     /// Show what is left while this placement runs
-    #[arg(long, value_name = "PLACEMENT.json", requires = "paths")]
+    #[arg(long, value_name = "PLACEMENT", requires = "paths")]
     from: Option<PathBuf>,
     #[command(flatten)]
     past: Past,
@@ -39,9 +39,8 @@ pub(super) struct Arguments {
     /// List each node below the racks
     #[arg(long)]
     nodes: bool,
-    /// How to print the result
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
+    #[command(flatten)]
+    printing: Printing,
     #[command(flatten)]
     flux: Flux,
 }
@@ -55,13 +54,10 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let report = health.report(&cluster, &state);
     let order = arguments.rack_order.or(ledger.cluster().scheduling().strategy.rack_order);
     let overview = Overview::new(&ledger, order.unwrap_or_default(), &report)?;
-    match arguments.format {
-        Format::Json => output::print_json(&overview)?,
-        Format::Table => output::print(|out| {
-            overview.write_table(out, arguments.nodes)?;
-            write_health(out, &report)
-        })?,
-    }
+    arguments.printing.show(&overview, |out| {
+        overview.write_table(out, arguments.nodes)?;
+        write_health(out, &report)
+    })?;
     Ok(Outcome::Done)
 }
 

@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::cli::columns::columns;
-use crate::cli::output::counted;
 use crate::files::printable;
-use crate::model::{Amount, Cluster, Exclusion, NodeId, NodeState, RackId, RackOrder, Resources};
+use crate::model::{
+    Amount, Cluster, Exclusion, NodeId, NodeState, RackId, RackOrder, Resources, counted,
+};
 use crate::placement::{Bundle, Ledger, LedgerError, Ranked, Ranker};
 use crate::scheduler::HealthReport;
 

@@ -9,7 +9,7 @@ use crate::files::rack_map::import::{HostForm, Import, Imported};
 use crate::files::storm::supervisor::{read_pools, read_storm_yaml};
 use crate::files::{format_cluster, parse_megabytes, printable};
 use crate::model::limits::MAX_SLOTS_PER_NODE;
-use crate::model::{Amount, FIRST_PORT};
+use crate::model::{Amount, FIRST_PORT, counted};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
@@ -30,7 +30,7 @@ pub(in crate::cli) struct Arguments {
     #[arg(long, value_name = "POINTS", value_parser = points)]
     cpu: Option<Amount>,
     /// Memory for nodes of which the map gives none, in MB or with a unit
-    #[arg(long, visible_alias = "memory-mb", value_name = "SIZE", value_parser = size)]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
     memory: Option<Amount>,
     /// Slots for nodes of which the map gives none
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_SLOTS_PER_NODE as i64))]
@@ -45,9 +45,8 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let map = choices.read(file)?;
     let Imported { spec, notices } = arguments.import()?.run(file, &map)?;
     notices.iter().for_each(|it| output::note(format_args!("note: {}", printable(it, usize::MAX))));
-    let nodes =
-        output::counted(spec.racks.iter().map(|rack| rack.nodes.len()).sum::<usize>(), "node");
-    let racks = output::counted(spec.racks.len(), "rack");
+    let nodes = counted(spec.racks.iter().map(|rack| rack.nodes.len()).sum::<usize>(), "node");
+    let racks = counted(spec.racks.len(), "rack");
     output::note(format_args!("read as {}: {nodes} in {racks}", map.format));
     output::print(|out| out.write_all(format_cluster(&spec).as_bytes()))?;
     Ok(Outcome::Done)

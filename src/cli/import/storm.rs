@@ -12,9 +12,10 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 use super::map_choices::MapChoices;
 use super::topology::file_name;
 use crate::cli::exit::Usage;
-use crate::cli::output::{self, counted};
+use crate::cli::output;
 use crate::cli::{Outcome, view};
 use crate::files::{self, printable};
+use crate::model::counted;
 use crate::storm_ui::{self, Imported, Ui};
 
 #[derive(clap::Args)]
@@ -29,8 +30,8 @@ pub(in crate::cli) struct Arguments {
     rack_map: Option<PathBuf>,
     #[command(flatten)]
     choices: MapChoices,
-    /// A topology to leave out; repeatable. Its room then shows as free
-    #[arg(long, value_name = "NAME")]
+    /// A topology to leave out; may be repeated. Its room then shows as free
+    #[arg(long, value_name = "TOPOLOGY")]
     skip: Vec<String>,
     /// The seconds over which stream rates are averaged
     #[arg(long, value_name = "SECONDS", default_value = "600")]

@@ -1,16 +1,16 @@
 //! `rackwise import topology`
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::Context;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use crate::cli::exit::Usage;
 use crate::cli::flux::Flux;
+use crate::cli::folder::Folder;
 use crate::cli::{Outcome, output};
 use crate::files::storm::read_topology;
-use crate::files::{format_topology, printable, read_topologies_with, write_atomically};
+use crate::files::{format_topology, read_topologies_with};
 use crate::model::Topology;
 
 /// What would make a topology's name a path, or a file that folders pass over.
@@ -20,7 +20,7 @@ const UNFIT_FOR_FILE_NAME: &AsciiSet =
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
     /// A Flux file, Nimbus's stormcode.ser or stormconf.ser, or a folder of such files
-    #[arg(value_name = "FILE_OR_FOLDER")]
+    #[arg(value_name = "PATH")]
     path: PathBuf,
     /// Write NAME.toml in this folder for each topology, instead of printing one; never overwrites
     #[arg(long, value_name = "DIR")]
@@ -36,7 +36,7 @@ pub(super) fn run(Arguments { path, out, flux }: &Arguments) -> anyhow::Result<O
         vec![output::warned(read_topology(path, &flux.options())?)]
     };
     match (out, topologies.as_slice()) {
-        (Some(folder), all) => save(all, folder)?,
+        (Some(folder), all) => save(all, &Folder::new(folder)?)?,
         (None, [only]) => output::print(|out| out.write_all(format_topology(only).as_bytes()))?,
         (None, all) => {
             let message = format!("the folder holds {} topologies; add --out DIR", all.len());
@@ -47,27 +47,16 @@ pub(super) fn run(Arguments { path, out, flux }: &Arguments) -> anyhow::Result<O
 }
 
 /// Writes nothing if that would replace a file, which may have been edited since.
-fn save(topologies: &[Topology], folder: &Path) -> anyhow::Result<()> {
-    let shown = |path: &Path| printable(&path.to_string_lossy(), usize::MAX);
-    if folder.is_file() {
-        return Err(Usage(format!("`{}` is a file; name a folder", shown(folder))).into());
-    }
-    let mut files = Vec::new();
-    for topology in topologies {
-        let (path, text) = (folder.join(file_name(topology)), format_topology(topology));
+fn save(topologies: &[Topology], folder: &Folder) -> anyhow::Result<()> {
+    let files: Vec<_> = topologies.iter().map(|it| (file_name(it), format_topology(it))).collect();
+    for (name, text) in &files {
+        let path = folder.join(name);
         if path.exists() && fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
             let fix = "remove it, or name another folder";
-            return Err(Usage(format!("`{}` exists and differs; {fix}", shown(&path))).into());
+            return Err(Usage(format!("`{}` exists and differs; {fix}", path.display())).into());
         }
-        files.push((path, text));
     }
-    for (path, text) in files {
-        fs::create_dir_all(folder)
-            .and_then(|()| write_atomically(&path, text.as_bytes()))
-            .with_context(|| format!("cannot write `{}`", shown(&path)))?;
-        output::print(|out| writeln!(out, "wrote {}", shown(&path)))?;
-    }
-    Ok(())
+    files.iter().try_for_each(|(name, text)| folder.save(name, text))
 }
 
 pub(super) fn file_name(topology: &Topology) -> String {

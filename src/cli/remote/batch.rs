@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{gravest, outcome_of};
 use crate::api::{ApiError, ErrorCode, TopologySummary};
-use crate::cli::question::some_of;
+use crate::cli::view::some_of;
 use crate::cli::{Outcome, output};
 use crate::client::ClientError;
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cli::exit::Usage;
 use crate::client::{Client, Connection};
+use crate::files::agent::AgentFile;
 use crate::files::sources::read_token;
 
 const DEFAULT_SERVER: &str = "http://127.0.0.1:7700";
@@ -27,8 +28,7 @@ pub(in crate::cli) struct ConnectionArguments {
 
 impl ConnectionArguments {
     /// Takes what was not typed from an agent's file.
-    #[cfg(unix)]
-    pub fn or_from(&self, file: &crate::files::agent::AgentFile) -> Self {
+    pub fn or_from(&self, file: &AgentFile) -> Self {
         let typed = Some(self.server.clone()).filter(|servers| !servers.is_empty());
         Self {
             server: typed.or_else(|| file.servers.clone()).unwrap_or_default(),

@@ -6,20 +6,19 @@ use std::io::{self, Write};
 use serde::Serialize;
 use ureq::http::Method;
 
-use super::service::{Service, Why, name, write_line};
+use super::service::{Service, Why, name};
 use super::topology::is_at_rest;
 use super::wait::{Progress, Waiting};
 use crate::api::{Marked, NodeSummary, Places, ServiceStatus, TopologySummary};
-use crate::cli::output::counted;
-use crate::cli::question::{some_of, write_section};
+use crate::cli::view::{some_of, write_line, write_section};
 use crate::cli::{Outcome, output};
 use crate::client::{Client, ClientError, segment};
-use crate::model::{NodeState, Placement, Status};
+use crate::model::{NodeState, Placement, Status, counted};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Marking {
     /// Names of nodes, hosts or racks
-    #[arg(required = true, value_name = "PLACE", value_parser = name)]
+    #[arg(required = true, value_name = "NODE_OR_RACK", value_parser = name)]
     places: Vec<String>,
     #[command(flatten)]
     why: Why,
@@ -35,14 +34,14 @@ impl Marking {
 
 pub(super) fn cordon(marking: &Marking) -> anyhow::Result<Outcome> {
     let marked = marking.send(&marking.service.client()?, "/v1/cordon")?;
-    marking.service.show(&marked, |out| write_marked(out, "Cordoned", &marked.nodes))?;
+    marking.service.printing.show(&marked, |out| write_marked(out, "Cordoned", &marked.nodes))?;
     Ok(Outcome::Done)
 }
 
 pub(super) fn uncordon(marking: &Marking) -> anyhow::Result<Outcome> {
     let client = marking.service.client()?;
     let marked = marking.send(&client, "/v1/uncordon")?;
-    marking.service.show(&marked, |out| write_marked(out, "Uncordoned", &marked.nodes))?;
+    marking.service.printing.show(&marked, |out| write_marked(out, "Uncordoned", &marked.nodes))?;
     // The change is made, so a failure to look afterwards is not the command's.
     let mut closed: Vec<NodeSummary> = client.list("/v1/nodes", usize::MAX).unwrap_or_default();
     let named: BTreeSet<&String> = marked.nodes.iter().collect();
@@ -72,7 +71,9 @@ pub(super) fn forget_agent(
 ) -> anyhow::Result<Outcome> {
     let path = why.add_to(&format!("/v1/agents/{}", segment(node)));
     let marked: Marked = service.client()?.send(Method::DELETE, &path)?;
-    service.show(&marked, |out| write_marked(out, "Forgot the agent of", &marked.nodes))?;
+    service
+        .printing
+        .show(&marked, |out| write_marked(out, "Forgot the agent of", &marked.nodes))?;
     Ok(Outcome::Done)
 }
 
@@ -108,7 +109,7 @@ pub(super) fn run(Arguments { marking, waiting }: &Arguments) -> anyhow::Result<
         _ => Some(workers_on(&client.get("/v1/placement")?, &drained)),
     };
     let drain = Drain { nodes, remaining };
-    marking.service.show(&drain, |out| write_drain(out, &drain))?;
+    marking.service.printing.show(&drain, |out| write_drain(out, &drain))?;
     Ok(outcome)
 }
 

@@ -7,9 +7,10 @@ use std::time::Duration;
 use anyhow::Context;
 use serde_json::json;
 
-use super::service::{Service, name, to_the_second, write_escaped, write_line};
+use super::service::{Service, name, to_the_second};
 use crate::api::{ErrorCode, Event};
 use crate::cli::arguments::Format;
+use crate::cli::view::write_line;
 use crate::cli::{Outcome, output};
 use crate::client::{Client, ClientError, with_query};
 
@@ -44,7 +45,7 @@ pub(in crate::cli) struct Rounds {
 
 pub(super) fn rounds(Rounds { limit, service }: &Rounds) -> anyhow::Result<Outcome> {
     let rounds = latest(&service.client()?, "/v1/rounds", *limit)?;
-    service.show(&json!({ "rounds": rounds }), |out| write_events(out, &rounds))?;
+    service.printing.show(&json!({ "rounds": rounds }), |out| write_events(out, &rounds))?;
     Ok(Outcome::Done)
 }
 
@@ -52,6 +53,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let Arguments { limit, service, .. } = arguments;
     let (client, path) = (service.client()?, arguments.filtered("/v1/events"));
     if arguments.follow {
+        output::exit_once_unread();
         // The newest is where the stream starts, even if none is to be shown.
         let events = latest(&client, &path, (*limit).max(1))?;
         if *limit == 0 || events.iter().try_fold(true, |_, event| arguments.print(event))? {
@@ -59,7 +61,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         }
     } else {
         let events = latest(&client, &path, *limit)?;
-        service.show(&json!({ "events": events }), |out| write_events(out, &events))?;
+        service.printing.show(&json!({ "events": events }), |out| write_events(out, &events))?;
     }
     Ok(Outcome::Done)
 }
@@ -119,8 +121,8 @@ impl Arguments {
     fn print(&self, event: &Event) -> anyhow::Result<bool> {
         let mut is_read = false;
         output::print(|out| {
-            match self.service.format {
-                Format::Json => write_escaped(out, &serde_json::to_string(event)?)?,
+            match self.service.printing.format {
+                Format::Json => output::write_escaped(out, &serde_json::to_string(event)?)?,
                 Format::Table => write_events(out, std::slice::from_ref(event))?,
             }
             out.flush().map(|()| is_read = true)

@@ -1,7 +1,6 @@
 //! The arguments of a command that works on files with `--cluster`, and on the service without.
 
 use clap::builder::Resettable;
-use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, Error, FromArgMatches, Id};
 
 const CLUSTER: &str = "cluster";
@@ -56,20 +55,7 @@ impl<F: Args, S: Args> FromArgMatches for Form<F, S> {
         if matches.contains_id(CLUSTER) {
             return F::from_arg_matches(matches).map(Self::Files);
         }
-        // The file form's defaults must not override the service's own.
-        let mut matches = matches.clone();
-        for argument in declared::<S>() {
-            let id = argument.get_id().as_str();
-            let has_none = argument.get_default_values().is_empty();
-            let takes_value = argument.get_action().takes_values();
-            if has_none
-                && takes_value
-                && matches.value_source(id) == Some(ValueSource::DefaultValue)
-            {
-                _ = matches.try_clear_id(id);
-            }
-        }
-        S::from_arg_matches(&matches).map(Self::Service)
+        S::from_arg_matches(matches).map(Self::Service)
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), Error> {

@@ -4,21 +4,21 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::service::{Service, name, to_the_second, write_line};
+use super::service::{Service, name, to_the_second};
 use crate::api::{NodeDetail, NodeSummary, WorkerState, WorkerView};
 use crate::cli::Outcome;
 use crate::cli::columns::columns;
 use crate::cli::exit::Usage;
-use crate::cli::view::held;
+use crate::cli::view::{held, write_line};
 use crate::client::{segment, with_query};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
     /// Show this node and its workers
-    #[arg(value_parser = name)]
+    #[arg(value_name = "NODE", value_parser = name)]
     name: Option<String>,
     /// List only this rack's nodes
-    #[arg(long, value_name = "NAME", value_parser = name, conflicts_with = "name")]
+    #[arg(long, value_name = "RACK", value_parser = name, conflicts_with = "name")]
     rack: Option<String>,
     #[command(flatten)]
     service: Service,
@@ -33,14 +33,14 @@ pub(super) fn run(Arguments { name, rack, service }: &Arguments) -> anyhow::Resu
     let client = service.client()?;
     if let Some(name) = name {
         let detail: NodeDetail = client.get(&format!("/v1/nodes/{}", segment(name)))?;
-        service.show(&detail, |out| write_node(out, &detail))?;
+        service.printing.show(&detail, |out| write_node(out, &detail))?;
     } else {
         let path = with_query("/v1/nodes", &[("rack", rack.as_deref())]);
         let listing = Listing { nodes: client.list(&path, usize::MAX)? };
         if let Some(rack) = rack.as_ref().filter(|_| listing.nodes.is_empty()) {
             Err(Usage(format!("no node is in a rack `{rack}`; `rackwise nodes` lists the racks")))?;
         }
-        service.show(&listing, |out| write_nodes(out, &listing.nodes))?;
+        service.printing.show(&listing, |out| write_nodes(out, &listing.nodes))?;
     }
     Ok(Outcome::Done)
 }

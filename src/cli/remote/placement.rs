@@ -29,7 +29,7 @@ struct Served {
 
 pub(super) fn run(Arguments { workers, service }: &Arguments) -> anyhow::Result<Outcome> {
     let served: Served = service.client()?.get("/v1/placement")?;
-    output::print(|out| match service.format {
+    output::print(|out| match service.printing.format {
         Format::Json => write_json(out, &served),
         Format::Table => write_table(out, &served, *workers),
     })?;

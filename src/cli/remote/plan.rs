@@ -6,26 +6,23 @@ use std::path::PathBuf;
 use ureq::http::Method;
 
 use super::rollout::Watch;
-use super::service::{Service, Why, name, write_line};
+use super::service::{Service, Why, name};
 use super::topology::add_setting;
 use crate::api::{Change, Document, Proposal, RebalanceRequest};
-use crate::cli::arguments::{cost, keyword, share};
 use crate::cli::exit::Usage;
 use crate::cli::flux::Flux;
-use crate::cli::view::{write_list, write_plan};
+use crate::cli::moves::{Moves, Pace};
+use crate::cli::view::{write_line, write_list, write_plan};
 use crate::cli::{Outcome, output};
 use crate::files::sources::{Source, read_sources};
 use crate::model::Status;
-use crate::scheduler::Goal;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
     #[command(flatten)]
     changes: Changes,
-    #[command(flatten)]
-    options: RebalanceOptions,
     /// Show a plan that was made earlier, and whether it is stale
-    #[arg(long, value_name = "ID", conflicts_with_all = ["Changes", "RebalanceOptions", "why"])]
+    #[arg(long, value_name = "ID", conflicts_with_all = ["Changes", "Moves", "Pace", "why"])]
     show: Option<u64>,
     /// List each step of a long plan
     #[arg(long)]
@@ -36,6 +33,8 @@ pub(in crate::cli) struct Arguments {
     service: Service,
     #[command(flatten)]
     flux: Flux,
+    #[command(flatten, next_help_heading = "With --rebalance")]
+    options: RebalanceOptions,
 }
 
 #[derive(clap::Args)]
@@ -44,19 +43,19 @@ struct Changes {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Give a topology's component this many executors; may be repeated
-    #[arg(long, num_args = 2, value_names = ["NAME", "COMPONENT=N"], value_parser = name)]
+    #[arg(long, num_args = 2, value_names = ["TOPOLOGY", "COMPONENT=N"], value_parser = name)]
     scale: Vec<String>,
     /// Stop and remove this topology; may be repeated
-    #[arg(long, value_name = "NAME", value_parser = name)]
+    #[arg(long, value_name = "TOPOLOGY", value_parser = name)]
     kill: Vec<String>,
     /// Give this node, host or rack no new work; may be repeated
-    #[arg(long, value_name = "PLACE", value_parser = name)]
+    #[arg(long, value_name = "NODE_OR_RACK", value_parser = name)]
     cordon: Vec<String>,
     /// Empty this node, host or rack; may be repeated
-    #[arg(long, value_name = "PLACE", value_parser = name)]
+    #[arg(long, value_name = "NODE_OR_RACK", value_parser = name)]
     drain: Vec<String>,
     /// Let this node, host or rack take work again; may be repeated
-    #[arg(long, value_name = "PLACE", value_parser = name)]
+    #[arg(long, value_name = "NODE_OR_RACK", value_parser = name)]
     uncordon: Vec<String>,
     /// Take the edit of the cluster file that waits, and mend the rules that edits have broken
     #[arg(long)]
@@ -66,29 +65,18 @@ struct Changes {
     rebalance: bool,
 }
 
-#[derive(clap::Args)]
+#[derive(Default, PartialEq, clap::Args)]
 struct RebalanceOptions {
-    /// With --rebalance: what to move workers for [default: traffic]
-    #[arg(long, value_name = "GOAL", value_parser = keyword::<Goal>())]
-    goal: Option<Goal>,
-    /// With --rebalance: the most running workers to restart by choice
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    max_restarts: Option<u32>,
-    /// The same for each topology
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    max_restarts_per_topology: Option<u32>,
-    /// With --rebalance: the network cost that restarting a whole topology must save
-    #[arg(long, value_name = "COST", value_parser = cost, allow_negative_numbers = true)]
-    min_gain: Option<f64>,
-    /// With --rebalance: the most of a topology's executors to have down at once, such as 10%
-    #[arg(long, value_name = "SHARE", value_parser = share, allow_negative_numbers = true)]
-    max_down: Option<f64>,
+    #[command(flatten)]
+    moves: Moves,
+    #[command(flatten)]
+    pace: Pace,
 }
 
 impl RebalanceOptions {
     fn request(&self) -> RebalanceRequest {
-        let Self { goal, max_restarts, max_restarts_per_topology, min_gain, max_down } = *self;
-        let goal = goal.unwrap_or_default();
+        let Moves { goal, max_restarts, max_restarts_per_topology, min_gain } = self.moves;
+        let (goal, max_down) = (goal.unwrap_or_default(), self.pace.max_down);
         RebalanceRequest { goal, max_restarts, max_restarts_per_topology, min_gain, max_down }
     }
 }
@@ -100,15 +88,14 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         Some(id) => client.get(&format!("/v1/plans/{id}"))?,
         None => client.post(&why.add_to("/v1/plans"), &changes.read(options, flux)?)?,
     };
-    service.show(&proposal, |out| write_proposal(out, &proposal, *workers, service))?;
+    service.printing.show(&proposal, |out| write_proposal(out, &proposal, *workers, service))?;
     let is_whole = proposal.plan.by_topology.iter().all(|it| it.status == Status::Placed);
     Ok(if is_whole && proposal.undrained.is_empty() { Outcome::Done } else { Outcome::Incomplete })
 }
 
 impl Changes {
     fn read(&self, options: &RebalanceOptions, flux: &Flux) -> anyhow::Result<Change> {
-        let request = options.request();
-        if !self.rebalance && (options.goal.is_some() || request != RebalanceRequest::default()) {
+        if !self.rebalance && *options != RebalanceOptions::default() {
             Err(Usage(
                 "--goal and the limits on restarts are for a rebalance; add --rebalance".into(),
             ))?;
@@ -121,7 +108,7 @@ impl Changes {
             drain: self.drain.clone(),
             uncordon: self.uncordon.clone(),
             rack_edit: self.rack_edit,
-            rebalance: self.rebalance.then_some(request),
+            rebalance: self.rebalance.then(|| options.request()),
             ..Change::default()
         };
         for [name, setting] in self.scale.as_chunks().0 {

@@ -6,16 +6,15 @@ use clap::Subcommand;
 use serde::Serialize;
 use ureq::http::Method;
 
-use super::service::{Service, Why, to_the_second, write_line};
+use super::service::{Service, Why, to_the_second};
 use super::wait::{Progress, Waiting};
 use crate::api::{NodeSummary, RolloutState, RolloutView, ServiceStatus, TopologyCounts};
 use crate::cli::columns::columns;
 use crate::cli::exit::HELP;
-use crate::cli::output::counted;
-use crate::cli::question::some_of;
+use crate::cli::view::{some_of, write_line};
 use crate::cli::{Outcome, output};
 use crate::client::{Client, ClientError};
-use crate::model::NodeState;
+use crate::model::{NodeState, counted};
 
 #[derive(Subcommand)]
 pub(in crate::cli) enum Command {
@@ -74,7 +73,7 @@ impl Order {
 
     fn give(&self, service: &Service, verb: &str) -> anyhow::Result<Outcome> {
         let rollout = self.send(&service.client()?, verb)?;
-        service.show(&rollout, |out| write_rollout(out, &rollout))?;
+        service.printing.show(&rollout, |out| write_rollout(out, &rollout))?;
         Ok(Outcome::Done)
     }
 }
@@ -88,7 +87,7 @@ pub(super) fn run(command: &Command) -> anyhow::Result<Outcome> {
     match command {
         Command::List { limit, service } => {
             let listing = Listing { rollouts: service.client()?.list("/v1/rollouts", *limit)? };
-            service.show(&listing, |out| write_rollouts(out, &listing.rollouts))?;
+            service.printing.show(&listing, |out| write_rollouts(out, &listing.rollouts))?;
             Ok(Outcome::Done)
         }
         Command::Show { id, watch } => watch.start(|client| client.get(&path(*id))),
@@ -126,7 +125,7 @@ impl Watch {
                 _ => Progress::Going(describe(&rollout)),
             })
         })?;
-        self.service.show(&rollout, |out| write_rollout(out, &rollout))?;
+        self.service.printing.show(&rollout, |out| write_rollout(out, &rollout))?;
         if self.waiting.wait && outcome == Outcome::Done { aftermath(&client) } else { Ok(outcome) }
     }
 }

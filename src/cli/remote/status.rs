@@ -8,28 +8,27 @@ use serde_json::json;
 
 use super::nodes::write_workers;
 use super::rollout::describe;
-use super::service::{Service, name, to_the_second, topology_path, write_line};
+use super::service::{Service, name, to_the_second, topology_path};
 use super::switches::describe_nightly;
 use crate::api::{
     NodeCounts, RackFileStatus, ServiceStatus, TopologyCounts, TopologyDetail, TopologySummary,
 };
 use crate::cli::Outcome;
 use crate::cli::columns::columns;
-use crate::cli::output::counted;
-use crate::cli::question::{some_of, write_section};
-use crate::cli::view::write_list;
+use crate::cli::view::{some_of, write_line, write_list, write_section};
 use crate::client::{Client, with_query};
+use crate::model::counted;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
     /// Show this topology and its workers
-    #[arg(value_parser = name)]
+    #[arg(value_name = "TOPOLOGY", value_parser = name)]
     name: Option<String>,
     /// Print the topology's file, as it was submitted
     #[arg(long, requires = "name", conflicts_with = "owner")]
     source: bool,
     /// List only this owner's topologies
-    #[arg(long, value_name = "NAME", conflicts_with = "name")]
+    #[arg(long, value_name = "OWNER", conflicts_with = "name")]
     owner: Option<String>,
     #[command(flatten)]
     service: Service,
@@ -48,7 +47,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         Some(name) if *source => show_source(service, &client, name)?,
         Some(name) => {
             let detail: TopologyDetail = client.get(&topology_path(name))?;
-            service.show(&detail, |out| write_topology(out, &detail))?;
+            service.printing.show(&detail, |out| write_topology(out, &detail))?;
         }
         None => {
             let list = with_query("/v1/topologies", &[("owner", owner.as_deref())]);
@@ -56,7 +55,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
                 service: client.get("/v1/status")?,
                 topologies: client.list(&list, usize::MAX)?,
             };
-            service.show(&overview, |out| {
+            service.printing.show(&overview, |out| {
                 write_service(out, &overview.service)?;
                 if !overview.topologies.is_empty() {
                     writeln!(out)?;
@@ -72,9 +71,11 @@ fn show_source(service: &Service, client: &Client, name: &str) -> anyhow::Result
     let mut text = String::new();
     let mut answer = client.stream(&format!("{}/source", topology_path(name)))?;
     answer.read_to_string(&mut text).context("the answer broke off; try again")?;
-    service.show(&json!({ "name": name, "source": text }), |out| match io::stdout().is_terminal() {
-        true => text.lines().try_for_each(|line| write_line(out, line)),
-        false => out.write_all(text.as_bytes()),
+    service.printing.show(&json!({ "name": name, "source": text }), |out| {
+        match io::stdout().is_terminal() {
+            true => text.lines().try_for_each(|line| write_line(out, line)),
+            false => out.write_all(text.as_bytes()),
+        }
     })
 }
 

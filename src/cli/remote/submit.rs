@@ -48,6 +48,6 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     };
     let mut batch = Batch::send(&sources, |source| &source.name, submit)?;
     let waited = wait_for(&client, waiting, &mut batch.topologies);
-    service.show(&batch, |out| write_topologies(out, &batch.topologies))?;
+    service.printing.show(&batch, |out| write_topologies(out, &batch.topologies))?;
     Ok(gravest([batch.outcome(), waited?]))
 }

@@ -4,10 +4,11 @@ use clap::Subcommand;
 use serde::de::DeserializeOwned;
 use ureq::http::Method;
 
-use super::service::{Service, Why, to_the_second, write_line};
+use super::service::{Service, Why, to_the_second};
 use super::status::write_service;
 use crate::api::{NightlyStatus, ServiceStatus};
 use crate::cli::Outcome;
+use crate::cli::view::write_line;
 
 #[derive(Subcommand)]
 pub(in crate::cli) enum Nightly {
@@ -43,7 +44,7 @@ pub(super) fn nightly(command: &Nightly) -> anyhow::Result<Outcome> {
         Nightly::Resume(switch) => (switch, "/v1/nightly/resume"),
     };
     let nightly: NightlyStatus = switch.send(route)?;
-    switch.service.show(&nightly, |out| write_line(out, describe_nightly(&nightly)))?;
+    switch.service.printing.show(&nightly, |out| write_line(out, describe_nightly(&nightly)))?;
     Ok(Outcome::Done)
 }
 
@@ -58,6 +59,6 @@ pub(super) fn describe_nightly(nightly: &NightlyStatus) -> String {
 
 pub(super) fn repair(Repair::Resume(switch): &Repair) -> anyhow::Result<Outcome> {
     let status: ServiceStatus = switch.send("/v1/repair/resume")?;
-    switch.service.show(&status, |out| write_service(out, &status))?;
+    switch.service.printing.show(&status, |out| write_service(out, &status))?;
     Ok(Outcome::Done)
 }

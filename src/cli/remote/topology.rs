@@ -7,19 +7,20 @@ use anyhow::Context;
 use ureq::http::Method;
 
 use super::batch::Batch;
-use super::service::{Service, Why, name, topology_path, write_line};
+use super::service::{Service, Why, name, topology_path};
 use super::status::write_topology;
 use super::wait::{Progress, Waiting};
 use crate::api::{Scale, TopologyDetail, TopologySummary};
 use crate::cli::Outcome;
 use crate::cli::exit::Usage;
+use crate::cli::view::write_line;
 use crate::client::{Client, ClientError};
 use crate::model::Status;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Names {
     /// The topologies' names
-    #[arg(required = true, value_name = "NAME", value_parser = name)]
+    #[arg(required = true, value_name = "TOPOLOGY", value_parser = name)]
     names: Vec<String>,
     #[command(flatten)]
     why: Why,
@@ -49,7 +50,7 @@ pub(super) fn act(arguments: &Names, action: Action) -> anyhow::Result<Outcome> 
         client.send(action.method.clone(), &why.add_to(&(topology_path(name) + action.route)))
     };
     let batch = Batch::send(&names, |name| name, send)?;
-    service.show(&batch, |out| {
+    service.printing.show(&batch, |out| {
         let mut lines = batch.topologies.iter().map(|it| format!("{} {}", action.done, it.name));
         lines.try_for_each(|line| write_line(out, line))
     })?;
@@ -59,7 +60,7 @@ pub(super) fn act(arguments: &Names, action: Action) -> anyhow::Result<Outcome> 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Scaling {
     /// The topology's name
-    #[arg(value_parser = name)]
+    #[arg(value_name = "TOPOLOGY", value_parser = name)]
     name: String,
     /// The executors that a component should have, as in count=8
     #[arg(required = true, value_name = "COMPONENT=N")]
@@ -82,7 +83,7 @@ pub(super) fn scale(arguments: &Scaling) -> anyhow::Result<Outcome> {
     if waiting.wait {
         detail = client.get(&path)?;
     }
-    service.show(&detail, |out| write_topology(out, &detail))?;
+    service.printing.show(&detail, |out| write_topology(out, &detail))?;
     Ok(outcome)
 }
 

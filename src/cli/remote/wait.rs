@@ -17,7 +17,7 @@ pub(super) struct Waiting {
     #[arg(long)]
     pub wait: bool,
     /// Stop waiting after this long, such as 90s or 2h, with status 1 [default: no limit]
-    #[arg(long, value_name = "DURATION", requires = "wait", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", requires = "wait", value_parser = parse_duration)]
     timeout: Option<Duration>,
 }
 
@@ -62,8 +62,4 @@ impl Waiting {
             pause = LONGEST_PAUSE.min(pause * 3 / 2);
         }
     }
-}
-
-fn duration(text: &str) -> Result<Duration, String> {
-    parse_duration(text).map_err(|complaint| complaint.fix)
 }

@@ -4,10 +4,9 @@ use std::io::{self, Write};
 
 use super::Trial;
 use crate::cli::columns::columns;
-use crate::cli::output::counted;
 use crate::cli::view::percent;
 use crate::files::printable;
-use crate::model::{CPU, MEMORY};
+use crate::model::{CPU, MEMORY, counted};
 use crate::simulator::{Figures, OwnerFigures};
 
 /// A figure that runs are compared by.

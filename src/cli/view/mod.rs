@@ -5,6 +5,7 @@ mod json;
 mod plan;
 mod round;
 mod table;
+mod text;
 
 use std::sync::Arc;
 
@@ -12,7 +13,8 @@ pub(super) use health::write_health;
 pub(super) use json::{Explained, write_json};
 pub(super) use plan::write_plan;
 pub(super) use round::{evicted_for, write_round};
-pub(super) use table::{held, percent, write_list, write_reasons, write_workers};
+pub(super) use table::{held, write_reasons, write_workers};
+pub(super) use text::{decimal, percent, some_of, write_line, write_list, write_section};
 
 use super::Outcome;
 use crate::model::{Cluster, Placement, Topology, TopologyPlacement};

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::table::{held, percent, write_list};
+use super::{decimal, held, percent, write_list};
 use crate::cli::columns::columns;
-use crate::cli::output::counted;
+use crate::model::counted;
 use crate::scheduler::{Action, Plan, PlanFigures, Step, TopologyChange, Wave, allowed_down};
 
 /// A plan with more steps than this is summarised.
@@ -70,8 +70,8 @@ fn write_topologies(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
             change.restarts.forced.to_string(),
             change.restarts.chosen.to_string(),
             format!("{} of {}", change.peak_down, change.executors),
-            cost(change.cost_before),
-            cost(change.cost_after),
+            decimal(change.cost_before),
+            decimal(change.cost_after),
         ]
     };
     let rows: Vec<_> = plan.by_topology.iter().filter(restarts).map(row).collect();
@@ -99,8 +99,8 @@ fn write_figures(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     };
     let rows = [
         row("Whole topologies", |figures| figures.whole_topologies.to_string()),
-        row("Their mean cost", |figures| cost(figures.cost)),
-        row("Weighted by rate", |figures| cost(figures.traffic_cost)),
+        row("Their mean cost", |figures| decimal(figures.cost)),
+        row("Weighted by rate", |figures| decimal(figures.traffic_cost)),
         row("Workers", |figures| figures.workers.to_string()),
         row("Nodes", |figures| figures.nodes.to_string()),
         row("Racks", |figures| figures.racks.to_string()),
@@ -109,8 +109,4 @@ fn write_figures(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
         row("Slots", |figures| percent(figures.slots)),
     ];
     writeln!(out, "\n{}", columns(&["Cluster", "Before", "After"], 1, rows))
-}
-
-fn cost(cost: Option<f64>) -> String {
-    cost.map_or_else(|| "-".to_owned(), |cost| format!("{cost:.3}"))
 }

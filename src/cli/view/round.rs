@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::cli::question::write_section;
+use super::write_section;
 use crate::scheduler::{Claim, Eviction, RoundReport, TopologyReport};
 
 /// The evicted and the held, under these headings; nothing if there are none.

@@ -1,12 +1,10 @@
 //! A placement for people to read.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 use std::io::{self, Write};
 
-use super::View;
+use super::{View, percent, write_list};
 use crate::cli::columns::columns;
-use crate::files::printable;
 use crate::model::{Amount, TopologyPlacement, Worker};
 use crate::placement::{Figures, Summary, Usage};
 
@@ -84,17 +82,6 @@ pub(in crate::cli) fn write_reasons(
     Ok(())
 }
 
-/// A blank line, a heading, and an indented line for each item.
-pub(in crate::cli) fn write_list(
-    out: &mut dyn Write,
-    heading: &str,
-    items: impl IntoIterator<Item: Display>,
-) -> io::Result<()> {
-    writeln!(out, "\n{}:", printable(heading, usize::MAX))?;
-    let mut lines = items.into_iter().map(|item| printable(&item.to_string(), usize::MAX));
-    lines.try_for_each(|line| writeln!(out, "  {line}"))
-}
-
 fn describe(worker: &Worker) -> String {
     format!("{}:{}  {}", worker.node, worker.port, held(&worker.executors))
 }
@@ -142,8 +129,4 @@ fn write_capacity(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
     rows.extend(counted.map(|(name, usage)| row(name, usage, None)));
     let header = ["Resource", "Used", "Total", "Utilisation", "Stranded"];
     writeln!(out, "\n{}", columns(&header, 1, rows))
-}
-
-pub(in crate::cli) fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
 }

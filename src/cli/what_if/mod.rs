@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use clap::ArgGroup;
 use serde::Serialize;
 
-use super::arguments::Format;
 use super::exit::Usage;
 use super::question::{Question, blame};
 use super::{Outcome, output};
@@ -22,14 +21,14 @@ pub(super) struct Arguments {
     /// Suppose that this file replaces the cluster file
     #[arg(long, value_name = "FILE", group = "asked")]
     edited: Option<PathBuf>,
-    /// Suppose that the nodes of a cluster file are added, or N nodes --like one; repeatable
+    /// Suppose that the nodes of a cluster file are added, or N nodes --like one; may be repeated
     #[arg(long, value_name = "FILE|N", group = "asked")]
     add: Vec<PathBuf>,
     /// The node that `--add N` copies, into its rack; one for each `--add N`
     #[arg(long, value_name = "NODE", requires = "add")]
     like: Vec<String>,
-    /// Suppose that a rack, host or node dies; repeatable
-    #[arg(long, value_name = "RACK_OR_NODE", group = "asked")]
+    /// Suppose that a rack, host or node dies; may be repeated
+    #[arg(long, value_name = "NODE_OR_RACK", group = "asked")]
     lose: Vec<String>,
     /// Does the cluster survive the loss of any one rack, after those changes?
     #[arg(long, group = "asked")]
@@ -67,10 +66,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         impact: changed.as_ref().map(|after| now.impact(after)),
         any_rack: arguments.any_rack.then(|| then.rack_losses()).transpose().map_err(blame)?,
     };
-    match arguments.question.format {
-        Format::Json => output::print_json(&answer)?,
-        Format::Table => output::print(|out| table::write(out, &answer))?,
-    }
+    arguments.question.printing.show(&answer, |out| table::write(out, &answer))?;
     let survives = answer.any_rack.iter().flatten().all(|loss| loss.harmed.is_empty());
     Ok(if survives && answer.incomplete.is_empty() { Outcome::Done } else { Outcome::Incomplete })
 }

@@ -5,11 +5,9 @@ use std::io::{self, Write};
 
 use super::Answer;
 use crate::cli::columns::columns;
-use crate::cli::output::counted;
-use crate::cli::question::{some_of, write_section};
-use crate::cli::view::percent;
+use crate::cli::view::{decimal, percent, some_of, write_section};
 use crate::files::printable;
-use crate::model::Status;
+use crate::model::{Status, counted};
 use crate::placement::{Usage, Utilisation};
 use crate::scheduler::questions::{Affected, Copies, Impact, NodeChanges, RackLoss};
 
@@ -95,7 +93,7 @@ fn write_affected(out: &mut dyn Write, topologies: &[Affected]) -> io::Result<()
         } else {
             format!("{} -> {}", it.status_before, it.status)
         };
-        let [before, after] = [it.cost_before, it.cost_after].map(cost);
+        let [before, after] = [it.cost_before, it.cost_after].map(decimal);
         vec![
             it.name.clone(),
             status,
@@ -118,7 +116,7 @@ fn write_rack_losses(out: &mut dyn Write, losses: &[RackLoss]) -> io::Result<()>
             [] => "survived".to_owned(),
             harmed => format!("harms {}", some_of(harmed)),
         };
-        let cost = cost(loss.cost);
+        let cost = decimal(loss.cost);
         vec![loss.rack.clone(), result, loss.nodes.to_string(), loss.restarts.to_string(), cost]
     };
     let header = ["Rack lost", "Result", "Nodes", "Restarts", "Cost after"];
@@ -146,8 +144,4 @@ fn write_copies(out: &mut dyn Write, copies: &Copies) -> io::Result<()> {
     }
     let why = hold.iter().map(ToString::to_string).chain(next.iter().map(ToString::to_string));
     write_section(out, "Why not one more", why)
-}
-
-fn cost(cost: Option<f64>) -> String {
-    cost.map_or_else(|| "-".to_owned(), |cost| format!("{cost:.3}"))
 }

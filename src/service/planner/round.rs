@@ -7,7 +7,7 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::{Current, Planner};
-use crate::api::ApiError;
+use crate::api::{ApiError, milliseconds_since};
 use crate::model::{Exclusion, State, Status};
 use crate::scheduler::{
     Changes, Eviction, HealthReport, Outcome, Reason, Restarts, RoundReport, TopologyUpdate,
@@ -161,7 +161,7 @@ fn report(
         json!({ "name": name, "status": it.status, "causes": it.causes, "eviction": it.eviction })
     });
     Some(json!({
-        "schedule_ms": started.elapsed().as_micros() as f64 / 1000.0,
+        "schedule_ms": milliseconds_since(started),
         "started": verdicts().filter(|(_, it)| it.causes.contains(&Reason::Admitted)).count(),
         "preempted": verdicts().filter(|(_, it)| it.eviction.is_some()).count(),
         "waiting": world.wanted().filter(|entry| status(entry.name()) == Some(Status::Unplaced)).count(),

@@ -10,7 +10,7 @@ use utoipa_axum::routes;
 
 use super::extract::{Body, Written};
 use super::{Routes, Shared};
-use crate::api::*;
+use crate::api::{milliseconds_since, *};
 use crate::files::{self, Loaded};
 use crate::front::Caller;
 use crate::model::{StrategyChoice, TopologyPlacement};
@@ -60,7 +60,7 @@ fn answer(request: &ScheduleRequest) -> Result<Written, ApiError> {
         (None, Some(_)) => scheduler::reschedule(&snapshot, &options)?,
         (None, None) => scheduler::schedule_without_plan(&snapshot, &options)?,
     };
-    let schedule_ms = started.elapsed().as_micros() as f64 / 1000.0;
+    let schedule_ms = milliseconds_since(started);
     Written::new(&Answer {
         topologies: &outcome.placement.topologies,
         summary: score(&snapshot.cluster, &snapshot.topologies, &outcome.placement).summary,
