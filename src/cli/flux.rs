@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::files::storm::Options;
 
-const HEADING: &str = "Flux files";
+pub(super) const HEADING: &str = "Flux files";
 
 #[derive(clap::Args)]
 pub(super) struct Flux {

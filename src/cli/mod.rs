@@ -11,6 +11,8 @@ mod exit;
 mod explain;
 mod flux;
 mod folder;
+mod graph;
+mod help;
 mod import;
 mod init;
 mod inputs;
@@ -37,12 +39,16 @@ mod what_if;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 
 use exit::Outcome;
 use remote::Form;
 
-/// Places stream topologies on racks of machines.
+/// Places stream topologies on racks of machines
+///
+/// Given a cluster file and topology files, rackwise assigns every executor to a worker slot within
+/// the limits of CPU, memory and slots, keeps tuples close to where they are consumed, and explains
+/// what it cannot place. It works on files, or as a service.
 #[derive(Parser)]
 #[command(name = "rackwise", version, after_help = exit::HELP)]
 struct Cli {
@@ -54,59 +60,86 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Place topologies on a cluster; with --from, repair and scale what runs
+    /// Place topologies on a cluster, or repair and scale what runs
+    ///
+    /// With --from, all that runs and is still valid stays where it is.
     #[command(after_help = exit::HELP)]
     Schedule(schedule::Arguments),
-    /// Move running workers toward a goal, or off nodes and racks, within a budget of restarts
+    /// Move running workers toward a goal, or off nodes and racks
+    ///
+    /// It keeps within a budget of restarts. With --cluster it works on files, and without it on
+    /// the service.
     #[command(after_help = exit::HELP, override_usage = rebalance::USAGE)]
     Rebalance(Form<rebalance::Arguments, remote::Rebalance>),
-    /// Carry out a plan on the service; or check a saved plan, and give the placement it leads to
+    /// Carry out a plan
+    ///
+    /// With --cluster it checks a saved plan, and gives the placement that it leads to. Without
+    /// it, the service carries out one of its own plans.
     #[command(after_help = exit::HELP, override_usage = apply::USAGE)]
     #[command(mut_arg("paths", |paths| paths.help(apply::PATHS_HELP)))]
     Apply(Form<apply::Arguments, remote::Apply>),
-    /// Check any placement, show its network cost and utilisation, and compare it with another
+    /// Check any placement, and show its cost and utilisation
     #[command(after_help = score::EXIT_HELP)]
     Score(score::Arguments),
-    /// Say why a topology is where it is, or why it waits and what would place it
+    /// Say why a topology is where it is, or what would place it
     #[command(after_help = exit::HELP, override_usage = explain::USAGE)]
     Explain(Form<explain::Arguments, explain::OnService>),
-    /// Preview lost or added nodes or an edited cluster file, and find how much room is left
+    /// Print a topology and where it runs, for Graphviz to draw
+    ///
+    /// A file alone gives the components and streams, in DOT. With --cluster, or a name on the
+    /// service, components show their racks and nodes, and streams how far their tuples travel.
+    #[command(after_help = exit::HELP, override_usage = graph::USAGE)]
+    Graph(graph::Arguments),
+    /// Preview lost or added nodes, and find how much room is left
     #[command(after_help = exit::HELP)]
     WhatIf(what_if::Arguments),
-    /// Show each owner's guarantee, fair share, use and demand, and what the next round would do
+    /// Show each owner's guarantee, fair share, use and demand
+    ///
+    /// With --from, it also shows what the next round would start and evict.
     #[command(override_usage = shares::USAGE)]
     Shares(Form<shares::Arguments, remote::Service>),
-    /// Run a workload through the real scheduler under a virtual clock, and compare clusters,
-    /// strategies and seeds
+    /// Run weeks of a workload under a virtual clock
+    ///
+    /// It uses the real scheduler, and compares clusters, strategies and seeds.
     Simulate(simulate::Arguments),
     /// Rank the racks and nodes, and show what each has available
     Cluster(cluster::Arguments),
-    /// Check cluster, topology, state, workload, placement and plan files, and report every mistake
+    /// Check files, and report every mistake
+    ///
+    /// It reads cluster, topology, state, workload, placement and plan files.
     Validate(validate::Arguments),
-    /// Convert the topologies, rack maps and clusters that you already have
+    /// Convert the topologies, rack maps and clusters that you have
     #[command(subcommand)]
     Import(import::Command),
-    /// Print the JSON Schema of one of our files, for completion and checks in an editor
+    /// Print the JSON Schema of a kind of file, for an editor
     Schema(schema::Arguments),
-    /// Write a commented cluster file and topologies to start from; never overwrites
+    /// Write commented files to start from; never overwrites
     Init(init::Arguments),
-    /// Run the scheduler as a service, which operators submit to and agents take work from
+    /// Run the scheduler as a service, with an API and a dashboard
+    ///
+    /// Operators submit topologies to it, and agents take work from it.
     Serve(serve::Arguments),
-    /// Make, list and revoke the tokens that callers of the service need
+    /// Make, list and revoke the tokens of the service's callers
     Token(token::Arguments),
     #[command(flatten)]
     Remote(remote::Command),
-    /// Copy the service's state and history to a file, even while it runs
+    /// Copy the service's state and history, even while it runs
     Backup(backup::BackupArguments),
-    /// Load a backup into a data folder or a database that no server is using
+    /// Load a backup into a store that no server is using
     Restore(backup::RestoreArguments),
     /// Run the workers that the service assigns to this node
     Agent(agent::Arguments),
+    /// Print the script that completes commands and flags in a shell
+    Completions(help::completions::Arguments),
+    /// Print the man page, which covers every command
+    Man,
 }
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let mut command = help::command();
+    let cli = Cli::from_arg_matches(&command.get_matches_mut())
+        .unwrap_or_else(|error| error.format(&mut command).exit());
     cli.logging.start(matches!(cli.command, Command::Serve(_) | Command::Agent(_)));
     exit::code(match cli.command {
         Command::Schedule(arguments) => schedule::run(&arguments),
@@ -117,6 +150,7 @@ pub fn main() -> ExitCode {
         Command::Score(arguments) => score::run(&arguments),
         Command::Explain(Form::Files(arguments)) => explain::run(&arguments),
         Command::Explain(Form::Service(arguments)) => explain::ask(&arguments),
+        Command::Graph(arguments) => graph::run(&arguments),
         Command::WhatIf(arguments) => what_if::run(&arguments),
         Command::Shares(Form::Files(arguments)) => shares::run(&arguments),
         Command::Shares(Form::Service(arguments)) => shares::ask(&arguments),
@@ -132,5 +166,7 @@ pub fn main() -> ExitCode {
         Command::Backup(arguments) => backup::back_up(&arguments),
         Command::Restore(arguments) => backup::restore(&arguments),
         Command::Agent(arguments) => agent::run(&arguments),
+        Command::Completions(arguments) => help::completions::run(&arguments),
+        Command::Man => help::man::run(),
     })
 }

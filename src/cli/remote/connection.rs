@@ -2,12 +2,16 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::cli::exit::Usage;
 use crate::client::{Client, Connection};
 use crate::files::agent::AgentFile;
 use crate::files::sources::read_token;
 
+pub(in crate::cli) const CONNECTION_HEADING: &str = "Connection";
+/// Longer than a failover takes.
+const PATIENCE: Duration = Duration::from_secs(15);
 const DEFAULT_SERVER: &str = "http://127.0.0.1:7700";
 
 // The environment is read by hand, so that clap counts only what was typed as a conflict.
@@ -15,14 +19,14 @@ const DEFAULT_SERVER: &str = "http://127.0.0.1:7700";
 pub(in crate::cli) struct ConnectionArguments {
     /// The service's URL; repeat it, or use commas, for standbys [env: RACKWISE_SERVER]
     /// [default: http://127.0.0.1:7700]
-    #[arg(long, value_name = "URL", help_heading = "Connection")]
+    #[arg(long, value_name = "URL", help_heading = CONNECTION_HEADING)]
     #[allow(rustdoc::bare_urls, reason = "this is the text of --help")]
     server: Vec<String>,
     /// A file that holds the token [default: the token in RACKWISE_TOKEN]
-    #[arg(long, value_name = "FILE", help_heading = "Connection")]
+    #[arg(long, value_name = "FILE", help_heading = CONNECTION_HEADING)]
     token_file: Option<PathBuf>,
     /// Certificates in PEM, to trust as well as the system's
-    #[arg(long, value_name = "FILE", help_heading = "Connection")]
+    #[arg(long, value_name = "FILE", help_heading = CONNECTION_HEADING)]
     ca: Option<PathBuf>,
 }
 
@@ -50,6 +54,16 @@ impl ConnectionArguments {
             ca: self.ca.clone(),
         };
         Ok(Client::new(connection).map_err(|error| Usage(error.to_string()))?)
+    }
+
+    /// A client that waits out a failover.
+    pub fn patient_client(&self) -> anyhow::Result<Client> {
+        Ok(self.client()?.with_patience(PATIENCE))
+    }
+
+    /// Whether `--server` was typed.
+    pub fn names_a_server(&self) -> bool {
+        !self.server.is_empty()
     }
 
     /// What was typed, for another command line. Each argument has a space before it.

@@ -18,10 +18,10 @@ mod wait;
 
 use clap::Subcommand;
 
-pub(super) use connection::ConnectionArguments;
+pub(super) use connection::{CONNECTION_HEADING, ConnectionArguments};
 pub(super) use form::Form;
 pub(super) use plan::{Apply, Rebalance, apply, rebalance};
-pub(super) use service::{Service, topology_path};
+pub(super) use service::{Service, source_of, topology_path};
 
 use super::Outcome;
 use super::exit::HELP;
@@ -30,7 +30,9 @@ use crate::client::ClientError;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
-    /// Give topologies to the service, or update them; a mistake in any file submits none
+    /// Give topologies to the service, or update them
+    ///
+    /// A mistake in any file submits none.
     #[command(after_help = HELP)]
     Submit(submit::Arguments),
     /// Show the service at a glance, or one topology and its workers
@@ -50,25 +52,27 @@ pub(super) enum Command {
     Pin(topology::Names),
     /// Let rebalances move these topologies again
     Unpin(topology::Names),
-    /// Give nodes, hosts or racks no new work; what runs there stays
+    /// Give nodes, hosts or racks no new work; what runs stays
     Cordon(drain::Marking),
     /// Let cordoned or drained nodes, hosts or racks take work again
     Uncordon(drain::Marking),
     /// Move all work off nodes, hosts or racks, wave by wave
     #[command(after_help = HELP)]
     Drain(drain::Arguments),
-    /// Count a node whose agent has been removed as alive, like one that never had an agent
+    /// Stop expecting to hear from an agent that has been removed
+    ///
+    /// Its node then counts as alive, like one that never had an agent.
     ForgetAgent(drain::Forgetting),
-    /// Show what any mix of changes would do on the service; nothing happens until `apply`
+    /// Preview any mix of changes; nothing happens until `apply`
     #[command(after_help = HELP)]
     Plan(plan::Arguments),
-    /// List, watch, pause, resume or cancel the changes that go wave by wave
+    /// List, watch, pause, resume or cancel changes that go in waves
     #[command(subcommand)]
     Rollout(rollout::Command),
     /// Pause or resume the nightly rebalance
     #[command(subcommand)]
     Nightly(switches::Nightly),
-    /// Resume repair after the sudden loss of most nodes has paused it
+    /// Resume repair after the loss of most nodes has paused it
     #[command(subcommand)]
     Repair(switches::Repair),
     /// Show the history: who did what, and why

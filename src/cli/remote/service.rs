@@ -1,14 +1,16 @@
 //! What every command of the service takes.
 
+use std::io::Read;
 use std::time::Duration;
+
+use anyhow::Context;
 
 use super::ConnectionArguments;
 use crate::cli::arguments::Printing;
 use crate::client::{Client, segment, with_query};
+use crate::files::sources::Source;
 use crate::model::Time;
 
-/// Longer than a failover takes.
-const PATIENCE: Duration = Duration::from_secs(15);
 /// For a request that runs a search before it answers.
 const SEARCH_LIMIT: Duration = Duration::from_secs(600);
 
@@ -22,7 +24,7 @@ pub(in crate::cli) struct Service {
 
 impl Service {
     pub fn client(&self) -> anyhow::Result<Client> {
-        Ok(self.connection.client()?.with_patience(PATIENCE))
+        self.connection.patient_client()
     }
 
     /// A client for requests that run a search before they answer.
@@ -46,6 +48,14 @@ impl Why {
 
 pub(in crate::cli) fn topology_path(name: &str) -> String {
     format!("/v1/topologies/{}", segment(name))
+}
+
+/// A topology's file, as it was submitted.
+pub(in crate::cli) fn source_of(client: &Client, name: &str) -> anyhow::Result<Source> {
+    let mut text = String::new();
+    let mut answer = client.stream(&format!("{}/source", topology_path(name)))?;
+    answer.read_to_string(&mut text).context("the answer broke off; try again")?;
+    Ok(Source { name: name.to_owned(), text })
 }
 
 /// Parses the name of a topology or a place.

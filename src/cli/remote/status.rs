@@ -1,14 +1,13 @@
 //! `rackwise status`
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 
-use anyhow::Context;
 use serde::Serialize;
 use serde_json::json;
 
 use super::nodes::write_workers;
 use super::rollout::describe;
-use super::service::{Service, name, to_the_second, topology_path};
+use super::service::{Service, name, source_of, to_the_second, topology_path};
 use super::switches::describe_nightly;
 use crate::api::{
     NodeCounts, RackFileStatus, ServiceStatus, TopologyCounts, TopologyDetail, TopologySummary,
@@ -68,9 +67,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
 }
 
 fn show_source(service: &Service, client: &Client, name: &str) -> anyhow::Result<()> {
-    let mut text = String::new();
-    let mut answer = client.stream(&format!("{}/source", topology_path(name)))?;
-    answer.read_to_string(&mut text).context("the answer broke off; try again")?;
+    let text = source_of(client, name)?.text;
     service.printing.show(&json!({ "name": name, "source": text }), |out| {
         match io::stdout().is_terminal() {
             true => text.lines().try_for_each(|line| write_line(out, line)),

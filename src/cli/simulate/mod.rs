@@ -173,7 +173,8 @@ type Named<'a> = (&'a Path, Scenario<'a>);
 
 fn run_with_events(named: &Named<'_>, path: &Path) -> anyhow::Result<Trial> {
     let failure = || format!("cannot write `{}`", path.display());
-    let file = BufWriter::with_capacity(1 << 16, File::create(path).with_context(failure)?);
+    let file = output::MayBeUnread(File::create(path).with_context(failure)?);
+    let file = BufWriter::with_capacity(1 << 16, file);
     let is_csv = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("csv"));
     let mut log = if is_csv { EventLog::csv(file) } else { EventLog::JsonLines(file) };
     let progress = progress_bar("Simulating");
