@@ -2,7 +2,6 @@
 
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
@@ -16,6 +15,7 @@ use percent_encoding::percent_decode_str;
 use tokio::sync::watch;
 use tokio::time::timeout;
 
+use super::body::KeptBody;
 use super::keyring::Keyring;
 use super::limits::{RequestLimits, Throttle, network};
 use super::{Caller, loopback, refusal};
@@ -28,8 +28,6 @@ const SECURITY_HEADERS: [(HeaderName, &str); 3] = [
     (header::CACHE_CONTROL, "no-store"),
     (header::X_FRAME_OPTIONS, "DENY"),
 ];
-/// How long the body of a refused request is still read.
-const DISCARD_FOR: Duration = Duration::from_secs(5);
 
 pub(super) struct Gate {
     pub limits: RequestLimits,
@@ -51,14 +49,18 @@ pub(super) async fn pass(
     mut request: Request,
     next: Next,
 ) -> Response {
-    let mut response = match gate.admit(&mut request, network(peer.ip())).await {
+    let admission = gate.admit(&mut request, network(peer.ip())).await;
+    let body = KeptBody::of(&mut request);
+    let mut response = match admission {
         Ok(credential) => gate.answer(request, next, credential).await,
         Err(refusal) => {
             tracing::debug!(%peer, status = refusal.status().as_u16(), "refused a request");
-            discard(request);
             *refusal
         }
     };
+    if let Some(body) = body {
+        body.finish(&mut response).await;
+    }
     if response.status() == StatusCode::UNAUTHORIZED {
         response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }
@@ -203,15 +205,4 @@ fn take_token(headers: &mut HeaderMap) -> Option<TokenHash> {
     let header = headers.remove(header::AUTHORIZATION)?;
     let (scheme, token) = header.as_bytes().split_at_checked("Bearer ".len())?;
     scheme.eq_ignore_ascii_case(b"Bearer ").then(|| tokens::hash(token.trim_ascii()))
-}
-
-/// Reads a refused body away. A client that is still sending would otherwise see a broken
-/// connection instead of the refusal.
-fn discard(request: Request) {
-    if !request.body().is_end_stream() && !request.headers().contains_key(header::EXPECT) {
-        let mut chunks = request.into_body().into_data_stream();
-        tokio::spawn(timeout(DISCARD_FOR, async move {
-            while let Some(Ok(_)) = chunks.next().await {}
-        }));
-    }
 }

@@ -1,5 +1,6 @@
 //! All that stands between the socket and the routes: TLS, who is calling, and the limits.
 
+mod body;
 mod caller;
 mod gate;
 mod keyring;

@@ -1,5 +1,4 @@
 //! Agents: here with the service, and in the modules with a stand-in that a test can steer.
-#![cfg(unix)]
 
 mod node;
 mod outages;

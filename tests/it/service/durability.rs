@@ -8,7 +8,6 @@ use rustix::process::{Resource, Rlimit, Signal, getrlimit, prlimit};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection, Executor};
 
-use super::listeners::follow;
 use super::writers::{self, Writers, history};
 use super::{Server, racks, workers};
 use crate::support::Sandbox;
@@ -120,7 +119,7 @@ fn sigterm_ends_a_stream_and_answers_a_long_poll() {
     let (mut poll, host) = (TcpStream::connect(server.address()).unwrap(), server.address());
     let path = "/v1/agents/n1/assignments?after=1000000&wait=25";
     poll.write_all(format!("GET {path} HTTP/1.1\r\nhost: {host}\r\n\r\n").as_bytes()).unwrap();
-    let mut events = follow(&server);
+    let mut events = server.follow();
     server.submit("a", &workers("a", 1));
     assert!(events.any(|event| event["kind"] == "submitted"));
 

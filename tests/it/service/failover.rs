@@ -6,7 +6,6 @@ use rstest::rstest;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use super::listeners::{follow, report};
 use super::writers::{self, Writers, history};
 use super::{Server, eventually, racks, workers};
 use crate::postgres::Postgres;
@@ -59,7 +58,7 @@ fn assert_follows(standby: &Server, leader: &Server) {
 fn a_postgres_standby_serves_reads_and_names_the_leader() {
     let site = Site::new(&racks(&[("r1", "n[1-2]")]));
     let (leader, standby) = (site.server(), site.server());
-    let mut events = follow(&standby);
+    let mut events = standby.follow();
     leader.submit("a", &workers("a", 2));
     assert!(events.any(|event| event["kind"] == "submitted" && event["subject"] == "a"));
     assert_follows(&standby, &leader);
@@ -118,7 +117,12 @@ fn nodes_stay_alive_and_revisions_never_fall_across_a_postgres_failover() {
     let policy = "[service]\nheartbeat_every = 1\nlost_after = 4\n";
     let site = Site::new(&format!("{policy}{}", racks(&[("r1", "n[1-4]")])));
     let (leader, standby) = (site.server(), site.server());
-    let report_all = |server: &Server| ["n1", "n2", "n3"].map(|node| report(server, node, None));
+    let report_all = |server: &Server| {
+        ["n1", "n2", "n3"].map(|node| {
+            server.beat(node, "running");
+            server.assignments(node)
+        })
+    };
     leader.submit("a", &workers("a", 13));
     let before = eventually(|| {
         let (assignments, status) = (report_all(&leader), leader.get("/v1/status"));
@@ -127,7 +131,7 @@ fn nodes_stay_alive_and_revisions_never_fall_across_a_postgres_failover() {
 
     replace(&leader, Signal::KILL, &standby);
     // Once a new agent has been noticed, the silence of the others has been weighed too.
-    report(&standby, "n4", None);
+    standby.beat("n4", "running");
     let status =
         standby.until("/v1/status", |it| it["nodes"]["with_agents"] == 4 && it["settled"] == true);
     assert_eq!(status["nodes"]["active"], 4, "{status}");

@@ -5,6 +5,11 @@ use serde_json::{Value, json};
 use super::{Server, eventually};
 
 impl Server {
+    #[track_caller]
+    pub fn assignments(&self, node: &str) -> Value {
+        self.get(&format!("/v1/agents/{node}/assignments"))
+    }
+
     /// A heartbeat that says that every worker assigned to the node is in this state.
     #[track_caller]
     pub fn beat(&self, node: &str, state: &str) {
@@ -14,12 +19,30 @@ impl Server {
     /// The same, with more keys.
     #[track_caller]
     pub fn beat_with(&self, node: &str, state: &str, more: &Value) {
-        let held = self.get(&format!("/v1/agents/{node}/assignments"));
-        let report =
-            |it: &Value| json!({ "port": it["port"], "launch": it["launch"], "state": state });
-        let workers: Vec<Value> = held["workers"].as_array().unwrap().iter().map(report).collect();
-        let mut heartbeat = json!({ "revision": held["revision"], "workers": workers });
-        heartbeat.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        self.report(node, more, |_| json!({ "state": state }));
+    }
+
+    /// Says that every worker runs, and that those of one topology have crashed once.
+    #[track_caller]
+    pub fn beat_after_crash(&self, node: &str, topology: &str) {
+        let crashes = |worker: &Value| u32::from(worker["topology"] == topology);
+        self.report(node, &json!({}), |it| json!({ "state": "running", "crashes": crashes(it) }));
+    }
+
+    #[track_caller]
+    fn report(&self, node: &str, more: &Value, say: impl Fn(&Value) -> Value) {
+        let held = self.assignments(node);
+        let report = |worker: &Value| {
+            let mut report = say(worker);
+            (report["port"], report["launch"]) = (worker["port"].clone(), worker["launch"].clone());
+            report
+        };
+        let mut heartbeat = more.clone();
+        let fields = heartbeat.as_object_mut().unwrap();
+        fields.entry("revision").or_insert(held["revision"].clone());
+        fields
+            .entry("workers")
+            .or_insert(held["workers"].as_array().unwrap().iter().map(report).collect());
         self.post(&format!("/v1/agents/{node}/heartbeat"), &heartbeat).is(200);
     }
 

@@ -8,7 +8,6 @@ use std::fs;
 
 use serde_json::{Map, Value, json};
 
-use super::listeners::report;
 use super::writers::history;
 use super::{Server, racks, workers};
 use crate::support::{Sandbox, repository};
@@ -35,14 +34,14 @@ fn furnished(sandbox: &Sandbox) -> Server {
     server.settled();
     let node = &server.slots("crashing")[0].0;
     server.until("/v1/topologies/crashing", |it| {
-        report(&server, node, Some("crashing"));
+        server.beat_after_crash(node, "crashing");
         it["terminated"] == true
     });
     server.settled();
 
     // The agent never says that the worker has stopped, so the drain goes no further.
     let node = &server.slots("json")[0].0;
-    report(&server, node, None);
+    server.beat(node, "running");
     server.until(&format!("/v1/nodes/{node}"), |it| it["has_agent"] == true);
     server.post("/v1/drain", &json!({ "places": [node] })).is(200);
     server.until("/v1/topologies/json", |it| it["pending_steps"] != 0);
@@ -106,7 +105,7 @@ fn assert_restores(backup: &str, racks: &str, answers: &Map<String, Value>) {
         assert_holds(&answer(&server, path), expected, path);
     }
     server.until("/v1/status", |status| {
-        ["n1", "n2", "n3"].iter().for_each(|node| _ = report(&server, node, None));
+        ["n1", "n2", "n3"].iter().for_each(|node| server.beat(node, "running"));
         status["settled"] == true
     });
     assert_eq!([server.slots("scaled").len(), server.slots("json").len()], [2, 1]);

@@ -103,8 +103,6 @@ impl Server {
     ) -> Result<Answer, ureq::Error> {
         let mut request =
             ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
-        // A refusal that leaves a body unread ends its connection, so none is used twice.
-        request = request.header("connection", "close");
         if !kind.is_empty() {
             request = request.header("content-type", kind);
         }
@@ -179,6 +177,13 @@ impl Server {
             .iter()
             .map(slot)
             .collect()
+    }
+
+    /// The events from now on. It panics if the stream is cut rather than ended.
+    pub fn follow(&self) -> impl Iterator<Item = Value> + use<> {
+        let response = self.http.get(format!("{}/v1/events/stream", self.url)).call().unwrap();
+        let lines = BufReader::new(response.into_body().into_reader()).lines().map(Result::unwrap);
+        lines.filter_map(|line| Some(line.strip_prefix("data:")?.parse().unwrap()))
     }
 
     /// The events of one kind, oldest first.
