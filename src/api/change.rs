@@ -25,7 +25,9 @@ pub(crate) struct Change {
     pub drain: Vec<String>,
     pub uncordon: Vec<String>,
     /// Take the edit of the cluster file that waits, and mend the rules that edits have broken.
-    pub rack_edit: bool,
+    // Stored plans may have the other spelling.
+    #[serde(alias = "rack_edit")]
+    pub cluster_edit: bool,
     pub rebalance: Option<RebalanceRequest>,
 }
 

@@ -20,7 +20,7 @@ pub(crate) struct ServiceStatus {
     pub topologies: TopologyCounts,
     pub nodes: NodeCounts,
     pub workers: usize,
-    pub rack_file: RackFileStatus,
+    pub cluster_file: ClusterFileStatus,
     /// Set while most nodes are silent, and their workers are left where they are.
     pub repair_paused: bool,
     /// Why the last write or round failed, until one succeeds.
@@ -50,7 +50,7 @@ pub(crate) struct NodeCounts {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub(crate) struct RackFileStatus {
+pub(crate) struct ClusterFileStatus {
     /// Why the file as saved is rejected. The last good one is in force.
     pub error: Option<String>,
     /// Set while the file as saved would displace workers, and waits for an apply.

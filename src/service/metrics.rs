@@ -107,7 +107,7 @@ fn register_status(registry: &mut Registry, status: &ServiceStatus) {
         }
         registry.register(name, format!("The {name} in each state"), family);
     }
-    let rack_file = &status.rack_file;
+    let cluster_file = &status.cluster_file;
     let gauges = [
         ("workers", "Workers that are assigned", status.workers),
         ("nodes_excluded", "Nodes that are stale, lagging or blacklisted", excluded),
@@ -116,16 +116,16 @@ fn register_status(registry: &mut Registry, status: &ServiceStatus) {
         ("repair_paused", "1 while most nodes are silent", status.repair_paused.into()),
         ("trouble", "1 if the last write or round failed", status.trouble.is_some().into()),
         (
-            "rack_file_rejected",
+            "cluster_file_rejected",
             "1 while the saved cluster file is broken",
-            rack_file.error.is_some().into(),
+            cluster_file.error.is_some().into(),
         ),
         (
-            "rack_file_waiting",
+            "cluster_file_waiting",
             "1 while an edit waits for an apply",
-            rack_file.waiting_edit.is_some().into(),
+            cluster_file.waiting_edit.is_some().into(),
         ),
-        ("broken_rules", "Rules that are broken since an edit", rack_file.broken_rules.len()),
+        ("broken_rules", "Rules that are broken since an edit", cluster_file.broken_rules.len()),
     ];
     for (name, help, value) in gauges {
         let gauge: Gauge = Gauge::default();

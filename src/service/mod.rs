@@ -82,7 +82,7 @@ pub(crate) async fn serve(
     let (hub, requests) = new_hub(store, Arc::clone(&saved), options)?;
     let keeper = Keeper::start(Arc::clone(&hub), advertise.unwrap_or_else(|| front.url())).await?;
     if let Err(report) = &saved.reading {
-        if hub.world().rack_files.get(IN_FORCE).is_none() {
+        if hub.world().cluster_files.get(IN_FORCE).is_none() {
             return Err(ServiceError::ClusterFile(report.clone()));
         }
         tracing::error!(error = report.to_string(), "the last good cluster file stays in force");

@@ -172,12 +172,12 @@ pub(super) fn status(hub: &Hub) -> ServiceStatus {
         topologies: count_topologies(world),
         nodes: count_nodes(world),
         workers: world.crews.values().map(|crew| crew.assigned.len()).sum(),
-        rack_file: RackFileStatus {
-            error: world.general.rack_error.clone(),
+        cluster_file: ClusterFileStatus {
+            error: world.general.cluster_error.clone(),
             waiting_edit: world.general.waiting_edit.clone(),
             broken_rules: world.wanted().flat_map(|entry| entry.broken_rules.clone()).collect(),
             warnings: world
-                .rack_files
+                .cluster_files
                 .get(IN_FORCE)
                 .map(|it| it.warnings.clone())
                 .unwrap_or_default(),

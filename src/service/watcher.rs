@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::hub::Hub;
-use super::world::{RackFile, RackText};
+use super::world::{ClusterFile, ClusterText};
 use crate::files::rack_map::Dependencies;
 use crate::files::{self, Report};
 
@@ -19,7 +19,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(200);
 
 pub(super) struct SavedFile {
     pub path: PathBuf,
-    pub reading: Result<Arc<RackFile>, Report>,
+    pub reading: Result<Arc<ClusterFile>, Report>,
     /// The cluster file, and every file of its map that the reading reached.
     files: Vec<PathBuf>,
     /// Of those, each taken before it was read, so that a save during the reading is noticed.
@@ -35,7 +35,7 @@ impl SavedFile {
     pub fn read(path: &Path) -> Self {
         let mut dependencies = Dependencies::default();
         let reading = files::read_cluster_text(path, &mut dependencies).and_then(|(text, map)| {
-            RackFile::try_from(RackText {
+            ClusterFile::try_from(ClusterText {
                 name: path.display().to_string(),
                 text: text.into(),
                 map_warnings: map.iter().flat_map(|map| map.warnings.blocks(false)).collect(),

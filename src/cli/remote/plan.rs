@@ -59,7 +59,7 @@ struct Changes {
     uncordon: Vec<String>,
     /// Take the edit of the cluster file that waits, and mend the rules that edits have broken
     #[arg(long)]
-    rack_edit: bool,
+    cluster_edit: bool,
     /// Also move running workers toward a goal
     #[arg(long)]
     rebalance: bool,
@@ -107,7 +107,7 @@ impl Changes {
             cordon: self.cordon.clone(),
             drain: self.drain.clone(),
             uncordon: self.uncordon.clone(),
-            rack_edit: self.rack_edit,
+            cluster_edit: self.cluster_edit,
             rebalance: self.rebalance.then(|| options.request()),
             ..Change::default()
         };
@@ -116,7 +116,7 @@ impl Changes {
         }
         if change == Change::default() {
             let fix = "give topology files, or --scale, --kill, --cordon, --drain, --uncordon, \
-                --rack-edit or --rebalance";
+                --cluster-edit or --rebalance";
             Err(Usage(format!("there is no change to plan; {fix}")))?;
         }
         Ok(change)

@@ -10,7 +10,7 @@ use super::rollout::describe;
 use super::service::{Service, name, source_of, to_the_second, topology_path};
 use super::switches::describe_nightly;
 use crate::api::{
-    NodeCounts, RackFileStatus, ServiceStatus, TopologyCounts, TopologyDetail, TopologySummary,
+    ClusterFileStatus, NodeCounts, ServiceStatus, TopologyCounts, TopologyDetail, TopologySummary,
 };
 use crate::cli::Outcome;
 use crate::cli::columns::columns;
@@ -88,7 +88,7 @@ pub(super) fn write_service(out: &mut dyn Write, status: &ServiceStatus) -> io::
         ];
         write_list(out, "Repair is paused", lines)?;
     }
-    write_rack_file(out, &status.rack_file)?;
+    write_cluster_file(out, &status.cluster_file)?;
     write_section(out, "Rollouts", status.rollouts.iter().map(describe))
 }
 
@@ -118,23 +118,23 @@ fn write_glance(out: &mut dyn Write, status: &ServiceStatus) -> io::Result<()> {
     status.nightly.iter().try_for_each(|nightly| write_line(out, describe_nightly(nightly)))
 }
 
-fn write_rack_file(out: &mut dyn Write, rack_file: &RackFileStatus) -> io::Result<()> {
-    const CONFIRM: &str = "run `rackwise plan --rack-edit`, and then the `apply` that it prints";
-    if let Some(error) = &rack_file.error {
+fn write_cluster_file(out: &mut dyn Write, cluster_file: &ClusterFileStatus) -> io::Result<()> {
+    const CONFIRM: &str = "run `rackwise plan --cluster-edit`, and then the `apply` that it prints";
+    if let Some(error) = &cluster_file.error {
         let heading = "The cluster file is rejected, and the last good one is in force";
         write_list(out, heading, error.lines())?;
     }
-    if let Some(edit) = &rack_file.waiting_edit {
+    if let Some(edit) = &cluster_file.waiting_edit {
         let (workers, whose) = (counted(edit.restarts, "worker"), some_of(&edit.topologies));
         let lines =
             [format!("it would restart {workers} of {whose}"), format!("to confirm it, {CONFIRM}")];
         write_list(out, "An edit of the cluster file waits", lines)?;
     }
-    if !rack_file.broken_rules.is_empty() {
-        write_section(out, "Rules that an edit has broken", &rack_file.broken_rules)?;
+    if !cluster_file.broken_rules.is_empty() {
+        write_section(out, "Rules that an edit has broken", &cluster_file.broken_rules)?;
         writeln!(out, "  to mend them, {CONFIRM}")?;
     }
-    let warnings = rack_file.warnings.iter().flat_map(|warning| warning.lines());
+    let warnings = cluster_file.warnings.iter().flat_map(|warning| warning.lines());
     write_section(out, "Warnings of the cluster file", warnings)
 }
 

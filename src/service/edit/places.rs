@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Edit, conflict};
 use crate::api::{ApiError, WaitingEdit};
 use crate::model::{NodeState, counted};
-use crate::service::world::{Contact, Entry, IN_FORCE, RackFile, WAITING};
+use crate::service::world::{ClusterFile, Contact, Entry, IN_FORCE, WAITING};
 
 impl Edit {
     /// Cordons, drains or, with `Active`, uncordons. Gives the nodes.
@@ -32,7 +32,7 @@ impl Edit {
     /// Uncordoning a node by name would be accepted and do nothing, if the file holds it back.
     fn check_unmarked_in_file(&self, node: &str, places: &[String]) -> Result<(), ApiError> {
         let is_marked = self.world.nodes.get(node).is_some_and(|it| it.mark != NodeState::Active);
-        let written = self.world.rack_files.get(IN_FORCE).map(|file| &file.cluster);
+        let written = self.world.cluster_files.get(IN_FORCE).map(|file| &file.cluster);
         let state = written.and_then(|cluster| Some(cluster.node(cluster.node_id(node)?).state));
         match state.filter(|&state| state != NodeState::Active) {
             Some(state) if !is_marked && places.iter().any(|place| place.trim() == node) => {
@@ -64,20 +64,20 @@ impl Edit {
     }
 
     /// `broken_rules` says, by topology, what is tolerated until a plan is applied.
-    pub fn adopt_rack_file(
+    pub fn adopt_cluster_file(
         &mut self,
-        file: Arc<RackFile>,
+        file: Arc<ClusterFile>,
         broken_rules: &BTreeMap<String, Vec<String>>,
     ) {
         let nodes = counted(file.cluster.node_ids().len(), "node");
         let racks = counted(file.cluster.rack_ids().len(), "rack");
         self.note(
-            "rack_file_applied",
+            "cluster_file_applied",
             &file.source.name,
             format!("in force, with {nodes} in {racks}"),
         );
-        self.world.rack_files.put(IN_FORCE, file);
-        self.forget_rack_edit();
+        self.world.cluster_files.put(IN_FORCE, file);
+        self.forget_cluster_edit();
         for (name, entry) in self.world.topologies.clone().iter() {
             let broken = broken_rules.get(name).cloned().unwrap_or_default();
             if entry.broken_rules != broken {
@@ -92,38 +92,38 @@ impl Edit {
     }
 
     /// The file as saved is the one in force.
-    pub fn forget_rack_edit(&mut self) {
-        if self.world.rack_files.remove(WAITING).is_some() {
+    pub fn forget_cluster_edit(&mut self) {
+        if self.world.cluster_files.remove(WAITING).is_some() {
             self.outdate_plans();
         }
         let general = self.world.general_mut();
-        (general.rack_error, general.waiting_edit) = (None, None);
+        (general.cluster_error, general.waiting_edit) = (None, None);
     }
 
-    pub fn reject_rack_file(&mut self, name: &str, error: String) {
-        if self.world.general.rack_error.as_ref() != Some(&error) {
-            self.forget_rack_edit();
-            self.note("rack_file_rejected", name, &error);
-            self.world.general_mut().rack_error = Some(error);
+    pub fn reject_cluster_file(&mut self, name: &str, error: String) {
+        if self.world.general.cluster_error.as_ref() != Some(&error) {
+            self.forget_cluster_edit();
+            self.note("cluster_file_rejected", name, &error);
+            self.world.general_mut().cluster_error = Some(error);
         }
     }
 
-    pub fn hold_rack_file(&mut self, file: Arc<RackFile>, edit: WaitingEdit) {
-        if self.world.rack_files.get(WAITING).is_none_or(|held| held.source != file.source) {
+    pub fn hold_cluster_file(&mut self, file: Arc<ClusterFile>, edit: WaitingEdit) {
+        if self.world.cluster_files.get(WAITING).is_none_or(|held| held.source != file.source) {
             let workers = counted(edit.restarts, "running worker");
             let message = format!("would displace {workers}, so it waits for a plan to be applied");
-            self.note("rack_file_waiting", &file.source.name, message);
-            self.world.rack_files.put(WAITING, file);
+            self.note("cluster_file_waiting", &file.source.name, message);
+            self.world.cluster_files.put(WAITING, file);
             self.outdate_plans();
         }
         let general = self.world.general_mut();
-        (general.rack_error, general.waiting_edit) = (None, Some(edit));
+        (general.cluster_error, general.waiting_edit) = (None, Some(edit));
     }
 
     /// Takes the edit that waits, and stops tolerating broken rules.
-    pub(super) fn confirm_rack_edit(&mut self) -> Result<(), ApiError> {
-        if let Some(file) = self.world.rack_files.remove(WAITING) {
-            self.adopt_rack_file(file, &BTreeMap::new());
+    pub(super) fn confirm_cluster_edit(&mut self) -> Result<(), ApiError> {
+        if let Some(file) = self.world.cluster_files.remove(WAITING) {
+            self.adopt_cluster_file(file, &BTreeMap::new());
             return Ok(());
         }
         let tolerated = self.world.wanted().filter(|entry| !entry.broken_rules.is_empty());

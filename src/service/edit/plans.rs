@@ -41,7 +41,7 @@ impl Prepared {
 impl Edit {
     /// Makes every part of a change but the rebalance, if the caller may make them all.
     pub fn make(&mut self, caller: &Caller, prepared: &Prepared) -> Result<(), ApiError> {
-        let Change { submit: _, scale, kill, cordon, drain, uncordon, rack_edit, rebalance } =
+        let Change { submit: _, scale, kill, cordon, drain, uncordon, cluster_edit, rebalance } =
             &prepared.change;
         let marks = [
             (uncordon, NodeState::Active),
@@ -49,11 +49,14 @@ impl Edit {
             (drain, NodeState::Draining),
         ];
         caller.may_operate()?;
-        if *rack_edit || rebalance.is_some() || marks.iter().any(|(places, _)| !places.is_empty()) {
+        if *cluster_edit
+            || rebalance.is_some()
+            || marks.iter().any(|(places, _)| !places.is_empty())
+        {
             caller.may_administer()?;
         }
-        if *rack_edit {
-            self.confirm_rack_edit()?;
+        if *cluster_edit {
+            self.confirm_cluster_edit()?;
         }
         for (places, mark) in marks {
             self.mark(places, mark)?;

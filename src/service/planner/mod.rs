@@ -1,7 +1,7 @@
 //! The thread that runs rounds. It works from a copy of the world, so nothing waits for a search.
 
+mod cluster_edit;
 mod failures;
-mod rack_edit;
 mod rebalance;
 mod round;
 mod summons;
@@ -21,8 +21,8 @@ use super::world::{IN_FORCE, World};
 use crate::api::ApiError;
 use crate::model::{NodeLoad, State, Time};
 use crate::scheduler::{Scheduler, Snapshot};
+use cluster_edit::Considered;
 use failures::Starts;
-use rack_edit::Considered;
 use summons::Call;
 
 /// Time alone can change a round: nodes go stale, blacklistings end and buckets fill.
@@ -85,8 +85,8 @@ impl Planner {
             (self.current, self.considered, self.starts, self.told) = Default::default();
             return Ok(());
         };
-        if self.hub.world().rack_files.get(IN_FORCE).is_none() {
-            return self.consider_rack_file();
+        if self.hub.world().cluster_files.get(IN_FORCE).is_none() {
+            return self.consider_cluster_file();
         }
         let world = self.hub.world();
         let (mut current, change) = self.catch_up(&world, since)?;
@@ -99,7 +99,7 @@ impl Planner {
             return Ok(());
         }
         self.current = Some(current);
-        self.consider_rack_file()?;
+        self.consider_cluster_file()?;
         self.plan_rebalance()?;
         self.hub.settled_basis.store(world.general.basis, Ordering::Release);
         Ok(())

@@ -19,11 +19,11 @@ impl World {
     pub(in crate::service) fn derive_cluster(&mut self, earlier: &Self) -> bool {
         let plain = NodeRecord::default();
         let is_changed =
-            self.rack_files.since(&earlier.rack_files).iter().any(|it| **it.key == *IN_FORCE)
+            self.cluster_files.since(&earlier.cluster_files).iter().any(|it| **it.key == *IN_FORCE)
                 || self.nodes.since(&earlier.nodes).iter().any(|it| {
                     it.before.unwrap_or(&plain).effect() != it.after.unwrap_or(&plain).effect()
                 });
-        if let Some(file) = self.rack_files.get(IN_FORCE).filter(|_| is_changed) {
+        if let Some(file) = self.cluster_files.get(IN_FORCE).filter(|_| is_changed) {
             (self.cluster, self.gate) =
                 (Arc::new(self.as_it_stands(&file.cluster)), Arc::default());
         }

@@ -2,11 +2,11 @@
 //!
 //! Readers share the last committed world. An edit changes a copy, and what differs is stored.
 
+mod cluster_file;
 mod crew;
 mod derived;
 mod entry;
 mod node;
-mod rack_file;
 mod records;
 mod rollout;
 mod table;
@@ -16,10 +16,10 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use cluster_file::{ClusterFile, ClusterText};
 pub(super) use crew::{Crew, Launched, Move, Pending};
 pub(super) use entry::{Definition, Entry, Source};
 pub(super) use node::{Contact, NodeHealth, NodeRecord};
-pub(super) use rack_file::{RackFile, RackText};
 pub(crate) use records::Unreadable;
 pub(super) use rollout::{Order, Ordered, Rollout, SavedPlan, Turns, key_of};
 pub(super) use table::Table;
@@ -30,7 +30,7 @@ use crate::api::{ApiError, ErrorCode, RebalanceRequest, WaitingEdit};
 use crate::model::{Cluster, History, NodeId, NodeLoad, Placement, Speller, State, Time, Vitals};
 use crate::scheduler::{Options, Rebalance, Snapshot, SubmitCheck};
 
-/// The keys of `rack_files`.
+/// The keys of `cluster_files`.
 pub(super) const IN_FORCE: &str = "in_force";
 pub(super) const WAITING: &str = "waiting";
 
@@ -45,7 +45,7 @@ pub(super) struct World {
     pub nodes: Table<NodeRecord>,
     pub rollouts: Table<Rollout>,
     pub plans: Table<SavedPlan>,
-    pub rack_files: Table<RackFile>,
+    pub cluster_files: Table<ClusterFile>,
     pub general: Arc<General>,
 
     /// The cluster file in force, changed by what `nodes` says. This and the rest are not stored.
@@ -69,7 +69,8 @@ pub(super) struct General {
     pub last_rollout: u64,
     pub last_plan: u64,
     pub turns: Turns,
-    pub rack_error: Option<String>,
+    #[serde(rename = "rack_error")]
+    pub cluster_error: Option<String>,
     pub waiting_edit: Option<WaitingEdit>,
     pub nightly_paused: bool,
     /// The schedule, and the time up to which it has been followed.
@@ -79,7 +80,8 @@ pub(super) struct General {
 impl World {
     /// Before anything is stored. `cluster` stands in until a cluster file is in force.
     pub fn empty(cluster: Arc<Cluster>) -> Self {
-        let (topologies, crews, histories, nodes, rollouts, plans, rack_files) = Default::default();
+        let (topologies, crews, histories, nodes, rollouts, plans, cluster_files) =
+            Default::default();
         let (revision, last_event, general, work, read_at, epoch, gate) = Default::default();
         Self {
             revision,
@@ -90,7 +92,7 @@ impl World {
             nodes,
             rollouts,
             plans,
-            rack_files,
+            cluster_files,
             general,
             cluster,
             work,

@@ -22,7 +22,7 @@ macro_rules! each_table {
         $visit!("node", nodes);
         $visit!("rollout", rollouts);
         $visit!("plan", plans);
-        $visit!("rack_file", rack_files);
+        $visit!("rack_file", cluster_files);
     };
 }
 

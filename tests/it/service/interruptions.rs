@@ -73,9 +73,12 @@ fn a_node_is_not_removed_until_its_drain_has_ended() {
     server.until("/v1/status", |it| it["workers"] == 3);
     sandbox.write("racks.toml", racks(&[("r1", "n2")]) + SERVICE);
     let status = server.until("/v1/status", |it| {
-        it["rack_file"]["waiting_edit"].is_object() || it["nodes"]["draining"] == 0
+        it["cluster_file"]["waiting_edit"].is_object() || it["nodes"]["draining"] == 0
     });
-    assert_eq!(status["rack_file"]["waiting_edit"], json!({ "restarts": 4, "topologies": ["t"] }));
+    assert_eq!(
+        status["cluster_file"]["waiting_edit"],
+        json!({ "restarts": 4, "topologies": ["t"] })
+    );
     server.obey_until(&BOTH, "/v1/nodes/n2", |node| node["worker_count"] == 4);
     server.until("/v1/status", |it| it["nodes"]["draining"] == 0);
 }
@@ -105,13 +108,13 @@ fn an_applied_plan_starts_no_worker_against_a_rule_that_was_tolerated() {
     let server = Server::on(&sandbox, &labelled(["ssd", "hdd", "hdd"]));
     server.submit("t", &format!("selector = {{ disk = 'ssd' }}\n{}", workers("t", 1)));
     sandbox.write("racks.toml", labelled(["hdd", "hdd", "ssd"]));
-    server.until("/v1/status", |it| it["rack_file"]["broken_rules"][0].is_string());
+    server.until("/v1/status", |it| it["cluster_file"]["broken_rules"][0].is_string());
     server.settled();
     server.post("/v1/plans", &json!({ "drain": ["a"], "cordon": ["c"] })).is(201);
     server.call("POST", "/v1/plans/1/apply").is(200);
     server.settled();
     assert_eq!(server.layout("t", ["b"]), [0]);
     server.post("/v1/uncordon", &json!({ "places": ["c"] })).is(200);
-    assert_eq!(server.settled()["rack_file"]["broken_rules"], json!([]));
+    assert_eq!(server.settled()["cluster_file"]["broken_rules"], json!([]));
     assert_eq!(server.layout("t", ["a", "b", "c"]), [0, 0, 1]);
 }

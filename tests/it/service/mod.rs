@@ -3,6 +3,7 @@
 mod access;
 mod agents;
 mod api;
+mod cluster_file;
 mod commands;
 mod connections;
 mod durability;
@@ -11,7 +12,6 @@ mod interruptions;
 mod liveness;
 mod nightly;
 mod puppets;
-mod rack_file;
 mod rack_map;
 mod random;
 mod restoring;

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use super::rack_file::rejected_for;
+use super::cluster_file::rejected_for;
 use super::{Server, mapped, racks, workers};
 use crate::support::Sandbox;
 
@@ -25,7 +25,7 @@ fn a_map_and_its_includes_are_reloaded_and_the_last_good_one_outlives_a_restart(
     sandbox.write("more", "SwitchName=s2 Nodes=n2");
     let server = Server::on(&sandbox, &mapped("file = 'map'", "n[1-3]"));
     until_n2_is_in(&server, "s2");
-    assert!(server.settled()["rack_file"]["warnings"].to_string().contains("1 unmapped node"));
+    assert!(server.settled()["cluster_file"]["warnings"].to_string().contains("1 unmapped node"));
 
     sandbox.write("more", "SwitchName=s3 Nodes=n[2-3]");
     until_n2_is_in(&server, "s3");
@@ -41,7 +41,7 @@ fn a_map_and_its_includes_are_reloaded_and_the_last_good_one_outlives_a_restart(
     until_n2_is_in(&server, "s3");
     sandbox.write("map", "n1 /a\nn2 /b\nn3 /b");
     until_n2_is_in(&server, "/b");
-    assert!(server.settled()["rack_file"]["error"].is_null());
+    assert!(server.settled()["cluster_file"]["error"].is_null());
 }
 
 #[test]

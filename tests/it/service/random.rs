@@ -122,7 +122,7 @@ impl Trial {
             16..18 => self.steer(verb),
             18 => _ = self.apply(&json!({ "drain": [node], "rebalance": { "goal": goal } })),
             19 => _ = self.sandbox.write("racks.toml", racks(&layout) + SETTINGS),
-            20 => _ = self.apply(&json!({ "rack_edit": true })),
+            20 => _ = self.apply(&json!({ "cluster_edit": true })),
             21 => {
                 _ = succeeds(server.call(["PUT", "DELETE"][count as usize % 2], &(path + "/pin")))
             }
@@ -215,12 +215,12 @@ impl Trial {
         eventually(|| {
             NODES.iter().for_each(|node| self.run_agent(node, true, false));
             succeeds(self.server.post("/v1/uncordon", &json!({ "places": ["r1", "r2"] })));
-            self.apply(&json!({ "rack_edit": true }));
+            self.apply(&json!({ "cluster_edit": true }));
             self.steer("resume");
             let status = self.server.get("/v1/status");
             let is_settled = status["settled"] == true
                 && status["rollouts"] == json!([])
-                && status["rack_file"]["broken_rules"] == json!([])
+                && status["cluster_file"]["broken_rules"] == json!([])
                 && status["nodes"]["active"] == NODES.len();
             is_settled.then_some(()).ok_or_else(|| format!("{status}\n{}", self.server.log()))
         });

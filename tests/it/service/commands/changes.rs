@@ -96,19 +96,19 @@ fn a_plan_that_leaves_a_topology_waiting_gives_3() {
 }
 
 #[test]
-fn a_waiting_rack_edit_is_confirmed_as_status_says() {
+fn a_waiting_cluster_edit_is_confirmed_as_status_says() {
     let lab = running("");
     let home = lab.home();
     let rack = if home.starts_with('e') { "e[1-2]" } else { "w[1-2]" };
     lab.write("racks.toml", &CLUSTER.replace(rack, "x[1-2]"));
-    lab.comes_to_print("status", "`rackwise plan --rack-edit`");
+    lab.comes_to_print("status", "`rackwise plan --cluster-edit`");
     lab.prints("status", 0, &["it would restart 1 worker of words"]);
     assert_eq!(lab.home(), home);
 
-    let id = lab.json("plan --rack-edit", 0)["id"].take();
+    let id = lab.json("plan --cluster-edit", 0)["id"].take();
     lab.run(&format!("apply {id} --wait")).exits(0);
     assert_ne!(lab.home(), home);
-    assert!(lab.json("status", 0)["service"]["rack_file"]["waiting_edit"].is_null());
+    assert!(lab.json("status", 0)["service"]["cluster_file"]["waiting_edit"].is_null());
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn status_shows_the_service_and_one_topology() {
 }
 
 #[test]
-fn status_shows_a_rejected_rack_file() {
+fn status_shows_a_rejected_cluster_file() {
     let lab = running("");
     lab.write("racks.toml", &CLUSTER.replace("slots", "solts"));
     lab.comes_to_print("status", "solts");

@@ -10,7 +10,7 @@ use crate::model::Cluster;
 
 /// All that reading it took from disk.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(in crate::service) struct RackText {
+pub(in crate::service) struct ClusterText {
     pub name: String,
     pub text: Arc<str>,
     /// What its rack map or script gave, if it names one.
@@ -22,17 +22,17 @@ pub(in crate::service) struct RackText {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "RackText", into = "RackText")]
-pub(in crate::service) struct RackFile {
-    pub source: RackText,
+#[serde(try_from = "ClusterText", into = "ClusterText")]
+pub(in crate::service) struct ClusterFile {
+    pub source: ClusterText,
     pub cluster: Arc<Cluster>,
     pub warnings: Vec<String>,
 }
 
-impl TryFrom<RackText> for RackFile {
+impl TryFrom<ClusterText> for ClusterFile {
     type Error = Report;
 
-    fn try_from(source: RackText) -> Result<Self, Report> {
+    fn try_from(source: ClusterText) -> Result<Self, Report> {
         let Loaded { value, warnings } =
             files::parse_mapped_cluster(&source.name, &source.text, source.lookup.as_deref())?;
         let warnings = [warnings.blocks(false), source.map_warnings.clone()].concat();
@@ -40,8 +40,8 @@ impl TryFrom<RackText> for RackFile {
     }
 }
 
-impl From<RackFile> for RackText {
-    fn from(file: RackFile) -> Self {
+impl From<ClusterFile> for ClusterText {
+    fn from(file: ClusterFile) -> Self {
         file.source
     }
 }

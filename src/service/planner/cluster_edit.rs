@@ -12,7 +12,7 @@ use crate::scheduler::{Action, reschedule};
 use crate::service::clock;
 use crate::service::edit::{Author, Edit};
 use crate::service::watcher::SavedFile;
-use crate::service::world::{IN_FORCE, RackFile, World};
+use crate::service::world::{ClusterFile, IN_FORCE, World};
 
 /// An edit that waits is tried again no more often than this, as workers come and go.
 const RECONSIDER_AFTER: Duration = Duration::from_secs(2);
@@ -27,7 +27,7 @@ pub(super) struct Considered {
 type BrokenRules = BTreeMap<String, Vec<String>>;
 
 impl Planner {
-    pub(super) fn consider_rack_file(&mut self) -> Result<(), ApiError> {
+    pub(super) fn consider_cluster_file(&mut self) -> Result<(), ApiError> {
         let (saved, world) = (Arc::clone(&self.hub.saved_file.lock()), self.hub.world());
         let is_settled = self.considered.as_ref().is_some_and(|last| {
             let may_differ =
@@ -37,20 +37,20 @@ impl Planner {
         if is_settled {
             return Ok(());
         }
-        let in_force = world.rack_files.get(IN_FORCE);
+        let in_force = world.cluster_files.get(IN_FORCE);
         let is_decided = match saved.reading.clone() {
             Err(report) => {
                 let name = saved.path.display().to_string();
-                self.hub
-                    .desk
-                    .edit_blocking(move |edit| edit.reject_rack_file(&name, report.to_string()))?;
+                self.hub.desk.edit_blocking(move |edit| {
+                    edit.reject_cluster_file(&name, report.to_string())
+                })?;
                 true
             }
             Ok(file) if in_force.is_some_and(|in_force| in_force.source == file.source) => {
-                self.hub.desk.edit_blocking(Edit::forget_rack_edit)?;
+                self.hub.desk.edit_blocking(Edit::forget_cluster_edit)?;
                 true
             }
-            Ok(file) => self.try_rack_file(&world, file)?,
+            Ok(file) => self.try_cluster_file(&world, file)?,
         };
         let considered = Considered { file: saved, revision: world.revision, at: Instant::now() };
         self.considered = is_decided.then_some(considered);
@@ -58,10 +58,14 @@ impl Planner {
     }
 
     /// Says whether the verdict was recorded; it is not if workers have changed meanwhile.
-    fn try_rack_file(&self, world: &Arc<World>, file: Arc<RackFile>) -> Result<bool, ApiError> {
+    fn try_cluster_file(
+        &self,
+        world: &Arc<World>,
+        file: Arc<ClusterFile>,
+    ) -> Result<bool, ApiError> {
         let edited = |broken: &BrokenRules| {
             let mut trial = Edit::new(world, Author::service());
-            trial.adopt_rack_file(Arc::clone(&file), broken);
+            trial.adopt_cluster_file(Arc::clone(&file), broken);
             trial.finish().0
         };
         let broken = broken_rules(&edited(&BrokenRules::new()));
@@ -90,9 +94,9 @@ impl Planner {
         self.hub.desk.edit_blocking(move |edit| {
             let is_current = edit.world.epoch == epoch;
             if is_current && waiting.restarts > 0 {
-                edit.hold_rack_file(file, waiting);
+                edit.hold_cluster_file(file, waiting);
             } else if is_current {
-                edit.adopt_rack_file(file, &broken);
+                edit.adopt_cluster_file(file, &broken);
             }
             is_current
         })

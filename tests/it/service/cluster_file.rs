@@ -20,12 +20,12 @@ fn save(sandbox: &Sandbox, text: &str) {
 
 pub(super) fn rejected_for(server: &Server, text: &str) -> Value {
     server.until("/v1/status", |it| {
-        it["rack_file"]["error"].as_str().is_some_and(|it| it.contains(text))
+        it["cluster_file"]["error"].as_str().is_some_and(|it| it.contains(text))
     })
 }
 
 fn confirm(server: &Server) -> Value {
-    let proposal = server.post("/v1/plans", &json!({ "rack_edit": true })).is(201).json();
+    let proposal = server.post("/v1/plans", &json!({ "cluster_edit": true })).is(201).json();
     server.call("POST", &format!("/v1/plans/{}/apply", proposal["id"])).is(200);
     server.settled()
 }
@@ -46,10 +46,10 @@ fn broken_saves_are_rejected_and_a_good_one_applies_without_moving_anything() {
 
     save(&sandbox, &racks(&[("r1", "n1"), ("r2", "n[2-4]")]));
     server.until("/v1/nodes/n2", |node| node["rack"] == "r2");
-    let rack_file = &server.settled()["rack_file"];
+    let cluster_file = &server.settled()["cluster_file"];
     assert!(
-        rack_file["error"].is_null()
-            && rack_file["broken_rules"][0].as_str().unwrap().contains("max_per_rack")
+        cluster_file["error"].is_null()
+            && cluster_file["broken_rules"][0].as_str().unwrap().contains("max_per_rack")
     );
     server.submit("other", &workers("other", 1));
     server.post("/v1/rebalance", &json!({})).is(202);
@@ -59,7 +59,7 @@ fn broken_saves_are_rejected_and_a_good_one_applies_without_moving_anything() {
     server.settled();
     assert_eq!(server.slots("t"), before);
 
-    assert_eq!(confirm(&server)["rack_file"]["broken_rules"], json!([]));
+    assert_eq!(confirm(&server)["cluster_file"]["broken_rules"], json!([]));
     assert_eq!(server.layout("t", ["n1"]), [1]);
     assert_eq!(server.slots("t").iter().filter(|slot| before.contains(slot)).count(), 1);
 }
@@ -78,7 +78,7 @@ fn the_last_good_file_stays_in_force_across_a_restart() {
     std::fs::remove_file(sandbox.path("racks.toml")).unwrap();
     rejected_for(&server, "cannot read");
     save(&sandbox, &four_nodes());
-    server.until("/v1/status", |it| it["rack_file"]["error"].is_null());
+    server.until("/v1/status", |it| it["cluster_file"]["error"].is_null());
 }
 
 #[test]
@@ -105,8 +105,11 @@ fn with_an_edit_that_waits(sandbox: &Sandbox) -> Server {
     let server = Server::on(sandbox, &four_nodes());
     server.submit("t", &(workers("t", 4) + "prefer_spread = 'node'"));
     save(sandbox, &racks(&[("r1", "n[1-2]"), ("r2", "n3")]));
-    let status = server.until("/v1/status", |it| it["rack_file"]["waiting_edit"].is_object());
-    assert_eq!(status["rack_file"]["waiting_edit"], json!({ "restarts": 1, "topologies": ["t"] }));
+    let status = server.until("/v1/status", |it| it["cluster_file"]["waiting_edit"].is_object());
+    assert_eq!(
+        status["cluster_file"]["waiting_edit"],
+        json!({ "restarts": 1, "topologies": ["t"] })
+    );
     server
 }
 
@@ -119,18 +122,18 @@ fn an_edit_that_displaces_workers_waits_for_an_apply() {
     assert_eq!(server.layout("t", ["n4"]), [1]);
 
     let status = confirm(&server);
-    assert!(status["rack_file"]["waiting_edit"].is_null() && status["nodes"]["active"] == 3);
+    assert!(status["cluster_file"]["waiting_edit"].is_null() && status["nodes"]["active"] == 3);
     assert_eq!((server.slots("t").len(), server.layout("t", ["n4"])), (4, [0]));
-    server.post("/v1/plans", &json!({ "rack_edit": true })).refuses("conflict", "no edit");
+    server.post("/v1/plans", &json!({ "cluster_edit": true })).refuses("conflict", "no edit");
 }
 
 #[test]
 fn a_plan_for_an_edit_that_was_undone_is_stale() {
     let sandbox = Sandbox::new();
     let server = with_an_edit_that_waits(&sandbox);
-    server.post("/v1/plans", &json!({ "rack_edit": true })).is(201);
+    server.post("/v1/plans", &json!({ "cluster_edit": true })).is(201);
     save(&sandbox, &four_nodes());
-    server.until("/v1/status", |it| it["rack_file"]["waiting_edit"].is_null());
+    server.until("/v1/status", |it| it["cluster_file"]["waiting_edit"].is_null());
     server.call("POST", "/v1/plans/1/apply").refuses("stale", "plan again");
 }
 
