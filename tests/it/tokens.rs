@@ -78,6 +78,17 @@ fn edits_keep_comments_and_the_last_token_can_go() {
     assert_eq!(names(&sandbox), json!([]));
 }
 
+#[rstest]
+#[case::old_mac("\r")]
+#[case::line_separator("\u{2028}")]
+fn other_line_endings_do_not_make_a_file_one_long_comment(#[case] ending: &str) {
+    let sandbox = Sandbox::new();
+    let text = format!("# who may call\n{}", entry("a", "admin", 'a')).replace('\n', ending);
+    token(sandbox.write("t.toml", &text), "list").exits(2);
+    token(&sandbox, "add b --role viewer").exits(2);
+    assert_eq!(sandbox.read("t.toml"), text);
+}
+
 #[test]
 fn an_inline_list_can_be_edited() {
     let sandbox = Sandbox::new();
