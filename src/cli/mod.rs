@@ -106,7 +106,7 @@ enum Command {
     Cluster(cluster::Arguments),
     /// Check files, and report every mistake
     ///
-    /// It reads cluster, topology, state, workload, placement and plan files.
+    /// It tells the kind of each file from its content.
     Validate(validate::Arguments),
     /// Convert the topologies, rack maps and clusters that you have
     #[command(subcommand)]

@@ -130,7 +130,7 @@ impl<'a> Drawing<'a> {
             let parts = costs.map(|costs| parts(costs[index].0)).unwrap_or_default();
             lines.extend(parts.iter().map(|it| format!("{} {}", percent(it.share), it.distance)));
             let label = label(lines.into_iter().map(|line| format!(" {line} ")));
-            let (colour, width) = (colours(&parts), 1.5 + 3.0 * flow.rate / busiest);
+            let (colour, width) = (colours(parts), 1.5 + 3.0 * flow.rate / busiest);
             let look = format!("label={label}, color=\"{colour}\", penwidth={width:.1}");
             writeln!(out, "  c{} -> c{} [{look}];", flow.from, flow.to)?;
         }
@@ -156,8 +156,10 @@ fn parts(NetworkCost { cross_worker, cross_node, cross_rack, .. }: NetworkCost) 
     shares.into_iter().zip(DISTANCES).map(part).filter(|it| it.share >= LEAST_SHARE).collect()
 }
 
-/// Divides the line among the parts. The last takes the rest, so that rounding cannot exceed 1.
-fn colours(parts: &[Part]) -> String {
+/// Divides the line among the parts. The largest comes last, to colour the arrowhead, and takes
+/// the rest, so that rounding cannot exceed 1.
+fn colours(mut parts: Vec<Part>) -> String {
+    parts.sort_by(|one, other| one.share.total_cmp(&other.share));
     let Some((last, others)) = parts.split_last() else { return UNKNOWN_DISTANCE.to_owned() };
     others.iter().map(|it| format!("{};{:.4}:", it.colour, it.share)).collect::<String>()
         + last.colour

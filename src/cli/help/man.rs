@@ -52,17 +52,19 @@ impl Page<'_> {
             self.put(Roff::new().control("TP", []).text([bold(name)]).text([roman(meaning)]))?;
         }
         self.section("Exit status")?;
-        self.paragraph(exit::HELP)
+        self.paragraph(exit::HELP.trim_start_matches("Exit status: "))
     }
 
     fn introduction(&mut self, root: &Command) -> io::Result<()> {
         let man = Man::new(root.clone()).title("RACKWISE").date("\"\"").manual("User Commands");
         man.render_title(self.out)?;
+        // A hyphen added at the end of a line would read as part of a flag.
+        self.put(Roff::new().control("nh", []).control("ad", ["l"]))?;
         man.render_name_section(self.out)?;
         self.section("Synopsis")?;
         self.usage(root, root.get_name())?;
         self.section("Description")?;
-        self.paragraph(root.get_long_about().unwrap_or_default())?;
+        self.about(root)?;
         self.verbatim(FIRST_STEPS)
     }
 
@@ -73,14 +75,19 @@ impl Page<'_> {
         }
         self.put(Roff::new().control("SS", [&*path]))?;
         self.usage(command, &path)?;
-        let about = command.get_long_about().or(command.get_about()).unwrap_or_default();
-        for text in about.to_string().split("\n\n") {
-            self.paragraph(format_args!("{}.", text.trim_end_matches('.')))?;
-        }
+        self.about(command)?;
         self.options_by_heading(command)?;
         examples::of(&path).try_for_each(|example| self.verbatim(example))?;
         let own_status = command.get_after_help().filter(|it| it.to_string() != exit::HELP);
         own_status.map_or(Ok(()), |status| self.paragraph(status))
+    }
+
+    fn about(&mut self, command: &Command) -> io::Result<()> {
+        let about = command.get_long_about().or(command.get_about()).unwrap_or_default();
+        for text in about.to_string().split("\n\n") {
+            self.paragraph(format_args!("{}.", text.trim_end_matches('.')))?;
+        }
+        Ok(())
     }
 
     fn usage(&mut self, command: &Command, path: &str) -> io::Result<()> {

@@ -42,7 +42,11 @@ impl<F: Args, S: Args> Args for Form<F, S> {
         let of_files = files.iter().filter(|argument| !is_among(argument, &service));
         let of_files: Vec<Id> = of_files.map(|argument| argument.get_id().clone()).collect();
         let own = service.iter().filter(|argument| !is_among(argument, &files)).cloned();
-        command.args(own.map(|argument| argument.conflicts_with_all(&of_files)))
+        // Each form numbers its arguments from 0, which would interleave them in the help.
+        command.args(own.map(|argument| {
+            let place = files.len() + argument.get_display_order();
+            argument.conflicts_with_all(&of_files).display_order(place)
+        }))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
