@@ -1,4 +1,5 @@
 //! The command line: arguments in, tables or JSON out. Each command has a file of its own.
+#![allow(rustdoc::bare_urls, reason = "doc comments here are the text of --help")]
 
 mod agent;
 mod apply;

@@ -20,7 +20,6 @@ pub(in crate::cli) struct ConnectionArguments {
     /// The service's URL; repeat it, or use commas, for standbys [env: RACKWISE_SERVER]
     /// [default: http://127.0.0.1:7700]
     #[arg(long, value_name = "URL", help_heading = CONNECTION_HEADING)]
-    #[allow(rustdoc::bare_urls, reason = "this is the text of --help")]
     server: Vec<String>,
     /// A file that holds the token [default: the token in RACKWISE_TOKEN]
     #[arg(long, value_name = "FILE", help_heading = CONNECTION_HEADING)]
