@@ -99,6 +99,9 @@ pub(crate) struct Proposal {
     /// By topology: why it would still have workers on draining nodes.
     #[serde(default)]
     pub undrained: BTreeMap<String, String>,
+    /// What topologies would name that the cluster lacks.
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

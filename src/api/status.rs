@@ -57,7 +57,7 @@ pub(crate) struct ClusterFileStatus {
     pub waiting_edit: Option<WaitingEdit>,
     /// What running topologies break since an edit. Nothing moves for these until an apply.
     pub broken_rules: Vec<String>,
-    /// What reading the file in force warned of.
+    /// What reading the file in force warned of, and what topologies name that edits have removed.
     pub warnings: Vec<String>,
 }
 

@@ -112,14 +112,22 @@ pub fn parse_topology(name: &str, text: &str) -> Result<Loaded<Topology>, Report
     topology::read(&Document::parse_either(name, text)?, None)
 }
 
-/// The same for text that is said to be TOML.
-pub(crate) fn parse_topology_toml(name: &str, text: &str) -> Result<Loaded<Topology>, Report> {
-    topology::read(&Document::parse(name, text)?, None)
+/// The same for text that is said to be TOML. It warns of what is not on `offer`.
+pub(crate) fn parse_topology_toml(
+    name: &str,
+    text: &str,
+    offer: Option<&Offer<'_>>,
+) -> Result<Loaded<Topology>, Report> {
+    topology::read(&Document::parse(name, text)?, offer)
 }
 
 /// The same for text that is said to be JSON.
-pub(crate) fn parse_topology_json(name: &str, text: &str) -> Result<Loaded<Topology>, Report> {
-    topology::read(&Document::parse_json(name, text)?, None)
+pub(crate) fn parse_topology_json(
+    name: &str,
+    text: &str,
+    offer: Option<&Offer<'_>>,
+) -> Result<Loaded<Topology>, Report> {
+    topology::read(&Document::parse_json(name, text)?, offer)
 }
 
 /// Reads a state from TOML; `name` stands for the file in messages. Its `now` is the latest time

@@ -11,6 +11,8 @@ mod monitor;
 mod planner;
 mod routes;
 mod side_work;
+#[cfg(test)]
+mod testing;
 mod views;
 mod watcher;
 mod world;
@@ -34,7 +36,7 @@ use desk::{Desk, Request};
 use hub::{Hub, Standing};
 use keeper::Keeper;
 use metrics::Metrics;
-use planner::Planner;
+use planner::{Planner, Rounds};
 use side_work::SideWork;
 use watcher::SavedFile;
 use world::{IN_FORCE, Unreadable, World};
@@ -90,7 +92,7 @@ pub(crate) async fn serve(
     let (stop, stopped) = oneshot::channel();
     let keeper = tokio::spawn(keeper.run(requests, stopped));
     let monitor = tokio::spawn(monitor::run(Arc::clone(&hub)));
-    let (planner, watched) = (Planner::new(Arc::clone(&hub)), Arc::clone(&hub));
+    let (planner, watched) = (Planner::new(Arc::clone(&hub), Rounds::REAL), Arc::clone(&hub));
     std::thread::Builder::new().name("planner".into()).spawn(move || planner.run())?;
     std::thread::Builder::new().name("watcher".into()).spawn(move || watcher::watch(&watched))?;
     _ = tokio::time::timeout(FIRST_ROUND, first_round(&hub)).await;

@@ -3,7 +3,7 @@
 use super::fleet::Fleet;
 use super::hub::{Hub, Standing};
 use super::monitor::next_night;
-use super::world::{Contact, Entry, IN_FORCE, Launched, SavedPlan, World};
+use super::world::{Contact, Entry, Launched, SavedPlan, World};
 use crate::api::*;
 use crate::model::{NodeId, NodeState, Resources, Status};
 use crate::placement::footprint;
@@ -50,7 +50,7 @@ impl Viewer<'_> {
             summary: self.topology(entry),
             parallelism: components.map(|it| (it.id.clone(), it.executors())).collect(),
             workers: assigned.map(|launched| self.worker(name, launched)).collect(),
-            warnings: Vec::new(),
+            warnings: entry.losses().collect(),
         })
     }
 
@@ -130,7 +130,7 @@ pub(super) fn assignments(world: &World, node: &str) -> Assignments {
 }
 
 pub(super) fn proposal(world: &World, saved: &SavedPlan) -> Proposal {
-    let SavedPlan { id, made_by, made_at, basis, plan, undrained, .. } = saved;
+    let SavedPlan { id, made_by, made_at, basis, plan, undrained, warnings, .. } = saved;
     let stale = *basis != world.general.basis;
     Proposal {
         id: *id,
@@ -139,6 +139,7 @@ pub(super) fn proposal(world: &World, saved: &SavedPlan) -> Proposal {
         stale,
         plan: plan.clone(),
         undrained: undrained.clone(),
+        warnings: warnings.clone(),
     }
 }
 
@@ -176,11 +177,7 @@ pub(super) fn status(hub: &Hub) -> ServiceStatus {
             error: world.general.cluster_error.clone(),
             waiting_edit: world.general.waiting_edit.clone(),
             broken_rules: world.wanted().flat_map(|entry| entry.broken_rules.clone()).collect(),
-            warnings: world
-                .cluster_files
-                .get(IN_FORCE)
-                .map(|it| it.warnings.clone())
-                .unwrap_or_default(),
+            warnings: world.cluster_warnings(),
         },
         repair_paused: world.is_repair_paused(),
         trouble,

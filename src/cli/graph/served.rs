@@ -9,14 +9,13 @@ use super::{Placed, Subject};
 use crate::api::{NodeSummary, TopologyDetail};
 use crate::cli::remote::{source_of, topology_path};
 use crate::client::Client;
-use crate::files::{parse_topology, parse_topology_json};
+use crate::files::parse_topology;
 use crate::model::{Cluster, ClusterSpec, Machine, Node, RackSpec, Resources, Worker};
 
 pub(super) fn fetch(client: &Client, name: &str) -> anyhow::Result<Subject> {
     let detail: TopologyDetail = client.get(&topology_path(name))?;
     let source = source_of(client, name)?;
-    let parse = if source.is_json() { parse_topology_json } else { parse_topology };
-    let topology = (parse(name, &source.text)?.value.scaled(&detail.parallelism))
+    let topology = (parse_topology(name, &source.text)?.value.scaled(&detail.parallelism))
         .map_err(|_| anyhow!("`{name}` changed while it was being read; try again"))?;
     let workers: Vec<_> =
         detail.workers.into_iter().map(|it| Worker::new(it.node, it.port, it.executors)).collect();

@@ -12,7 +12,7 @@ use crate::api::{Change, Document, Proposal, RebalanceRequest};
 use crate::cli::exit::Usage;
 use crate::cli::flux::Flux;
 use crate::cli::moves::{Moves, Pace};
-use crate::cli::view::{write_line, write_list, write_plan};
+use crate::cli::view::{write_line, write_list, write_plan, write_section};
 use crate::cli::{Outcome, output};
 use crate::files::sources::{Source, read_sources};
 use crate::model::Status;
@@ -151,6 +151,7 @@ fn write_proposal(
     for (name, why) in &proposal.undrained {
         write_list(out, &format!("{name} would stay on draining nodes"), why.lines())?;
     }
+    write_section(out, "Warnings", &proposal.warnings)?;
     if proposal.stale {
         return writeln!(out, "\nThings have changed since, so it cannot be applied; plan again.");
     }

@@ -114,7 +114,7 @@ impl Edit {
     /// Records a decision, whose moves become those of `rollout`, or of a new one if it has any.
     pub fn adopt(&mut self, mut decision: Decision, rollout: Option<u64>) {
         let is_current = |world: &World, name: &str, serial: u64| {
-            world.topologies.get(name).is_some_and(|it| it.serial == serial && !it.terminated)
+            world.topologies.get(name).is_some_and(|it| it.serial == serial && it.is_wanted())
         };
         decision.verdicts.retain(|name, verdict| is_current(&self.world, name, verdict.serial));
         for (name, serial, history) in std::mem::take(&mut decision.histories) {

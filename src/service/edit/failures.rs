@@ -1,4 +1,4 @@
-//! What becomes of workers that crash or cannot be launched.
+//! What becomes of workers that crash or cannot be launched, and of topologies that fail rounds.
 
 use super::Edit;
 use crate::api::RolloutState;
@@ -53,6 +53,8 @@ impl Edit {
             self.note(event, topology, &message);
             self.halt_rollouts_for(failure, &message);
             let revision = self.revision();
+            let set_aside =
+                self.world.topologies.get(topology).and_then(|it| it.set_aside.as_ref());
             let Some(crew) = self.world.crews.get_mut(topology) else { continue };
             match *kind {
                 FailureKind::Crash { crashes } => crew.assigned[at].crashes = crashes,
@@ -64,7 +66,7 @@ impl Edit {
                     });
                     let workers = leaving.collect();
                     crew.leaving.push(Order { phase: 0, revision, at: clock::now(), workers });
-                    crew.fall_short(&message);
+                    crew.fall_short(set_aside.unwrap_or(&message));
                     self.unsettle();
                 }
             }
@@ -102,6 +104,35 @@ impl Edit {
         self.world.crews.put(name, Crew { generation, reason: Some(reason), ..Crew::default() });
         self.world.histories.remove(name);
         self.unsettle();
+    }
+
+    /// Has rounds go on without a topology, whose workers stay as they are.
+    pub fn set_aside(&mut self, name: &str, cause: &str) {
+        let pending = self.world.crews.get(name).and_then(|crew| crew.pending.as_ref());
+        if let Some(id) = pending.map(|pending| pending.rollout) {
+            self.interrupt_rollout(id, &format!("`{name}` was set aside"));
+        }
+        let Some(entry) = self.world.topologies.get_mut(name) else { return };
+        let Some(crew) = self.world.crews.get_mut(name) else { return };
+        let reason = format!(
+            "set aside, since a bug in rackwise makes rounds fail with it; any workers stay as they \
+             are, and it is tried again each minute and when it is updated\n{cause}"
+        );
+        crew.fall_short(&reason);
+        (crew.generation, entry.set_aside) = (entry.generation, Some(reason.clone()));
+        self.note("set_aside", name, reason);
+        self.unsettle();
+    }
+
+    /// Gives a topology that was set aside to rounds again.
+    pub fn readmit(&mut self, name: &str) {
+        if self.world.topologies.get(name).is_some_and(|entry| entry.set_aside.is_some())
+            && let Some(entry) = self.world.topologies.get_mut(name)
+        {
+            entry.set_aside = None;
+            self.note("readmitted", name, "is no longer set aside");
+            self.unsettle();
+        }
     }
 }
 

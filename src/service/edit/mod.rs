@@ -1,8 +1,9 @@
 //! Every way of changing the world. An edit takes full effect, with its events, or none.
 
+mod cluster_file;
 mod decision;
 mod failures;
-mod places;
+mod nodes;
 mod plans;
 mod progress;
 mod rollouts;
@@ -12,7 +13,7 @@ use serde_json::Value;
 
 pub(super) use decision::Decision;
 pub(super) use failures::{Failure, FailureKind};
-pub(super) use plans::Prepared;
+pub(super) use plans::{DryRun, Prepared};
 
 use super::clock;
 use super::world::World;

@@ -1,5 +1,6 @@
 //! Dry runs of a change, and applying them.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Decision, Edit, conflict};
@@ -8,10 +9,21 @@ use crate::front::Caller;
 use crate::model::{NodeState, counted};
 use crate::scheduler::{Action, Plan};
 use crate::service::clock;
-use crate::service::world::{Definition, SavedPlan, Turns, key_of};
+use crate::service::world::{Definition, SavedPlan, Turns, World, key_of};
 
-/// How many plans are remembered.
-const PLANS_KEPT: usize = 16;
+/// How many plans are remembered for each caller, and in all.
+const PLANS_EACH: usize = 16;
+const PLANS_IN_ALL: usize = 64;
+
+/// What a change would do to the world of this `basis`.
+pub(in crate::service) struct DryRun {
+    pub basis: u64,
+    pub change: Change,
+    pub plan: Plan,
+    pub undrained: BTreeMap<String, String>,
+    pub warnings: Vec<String>,
+    pub turns: Turns,
+}
 
 /// A change whose topologies have been read.
 pub(in crate::service) struct Prepared {
@@ -25,7 +37,8 @@ impl Prepared {
         let mut definitions: Vec<Definition> = Vec::new();
         let mut names = BTreeSet::new();
         for (index, document) in change.submit.iter().enumerate() {
-            let (definition, _) = Definition::read(&format!("submit[{index}]"), document.into())?;
+            let (definition, _) =
+                Definition::read(&format!("submit[{index}]"), document.into(), None)?;
             let name = definition.topology.name();
             if !names.insert(name.to_owned()) || change.kill.iter().any(|killed| killed == name) {
                 let message =
@@ -81,19 +94,16 @@ impl Edit {
         self.world.epoch != epoch
     }
 
-    pub fn save_plan(
-        &mut self,
-        basis: u64,
-        change: Change,
-        plan: Plan,
-        undrained: BTreeMap<String, String>,
-        turns: Turns,
-    ) -> u64 {
+    pub fn save_plan(&mut self, dry_run: DryRun) -> u64 {
+        let DryRun { basis, change, plan, undrained, warnings, turns } = dry_run;
         self.world.general_mut().last_plan += 1;
         let id = self.world.general.last_plan;
         let restarts = counted(plan.restarts.forced + plan.restarts.chosen, "restart");
         self.note("planned", id, format!("{restarts} in {}", counted(plan.waves.len(), "wave")));
-        let (made_by, made_at) = (self.author.name.clone(), clock::wall());
+        if let Some(spare) = spare_plan(&self.world, &self.author.name) {
+            self.world.plans.remove(&key_of(spare));
+        }
+        let (made_by, made_at, applied) = (self.author.name.clone(), clock::wall(), None);
         let saved = SavedPlan {
             id,
             made_by,
@@ -102,12 +112,11 @@ impl Edit {
             change,
             plan,
             undrained,
+            warnings,
             turns,
-            applied: None,
+            applied,
         };
         self.world.plans.put(&key_of(id), saved);
-        let oldest = key_of((id + 1).saturating_sub(PLANS_KEPT as u64));
-        self.world.plans.retain(|key| *key >= *oldest);
         id
     }
 
@@ -154,4 +163,24 @@ impl Edit {
         }
         Ok(rollout)
     }
+}
+
+/// The plan to forget before `maker` adds one. One that can still be applied, or is being carried
+/// out, goes only when no other can, and then from whoever has the most.
+fn spare_plan(world: &World, maker: &str) -> Option<u64> {
+    let plans = || world.plans.values();
+    let count = |name: &str| plans().filter(|saved| saved.made_by == name).count();
+    let is_at_own_limit = count(maker) >= PLANS_EACH;
+    if !is_at_own_limit && plans().count() < PLANS_IN_ALL {
+        return None;
+    }
+    let is_of_use = |saved: &SavedPlan| match saved.applied {
+        None => saved.basis == world.general.basis,
+        Some(id) => world.rollout(id).is_ok_and(|rollout| !rollout.view.state.is_final()),
+    };
+    let rank = |saved: &&SavedPlan| {
+        (is_of_use(saved), Reverse(count(&saved.made_by)), saved.applied.is_some(), saved.id)
+    };
+    let candidates = plans().filter(|saved| !is_at_own_limit || saved.made_by == maker);
+    candidates.min_by_key(rank).map(|saved| saved.id)
 }

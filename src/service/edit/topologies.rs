@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::cluster_file::names_lacking;
 use super::{Edit, conflict};
 use crate::api::ApiError;
 use crate::front::Caller;
-use crate::model::{History, Topology, counted};
+use crate::model::{History, Offer, Topology, counted};
 use crate::service::clock;
 use crate::service::world::{Crew, Definition, Entry, World};
 
@@ -65,6 +66,8 @@ impl Edit {
                     pinned,
                     terminated: false,
                     broken_rules: Vec::new(),
+                    lost_names: Vec::new(),
+                    set_aside: None,
                 };
                 let history = History { submitted_at: Some(clock::now()), ..History::default() };
                 self.world.topologies.put(&name, entry);
@@ -111,6 +114,11 @@ impl Edit {
         if differs {
             entry.generation += 1;
             entry.broken_rules.clear();
+            if !entry.lost_names.is_empty() {
+                let lacking = names_lacking(&Offer::of(&self.world.cluster), entry.topology());
+                entry.lost_names.retain(|name| lacking.contains(name));
+            }
+            self.readmit(name);
             self.outdate_plans();
         }
         differs
@@ -137,7 +145,9 @@ impl Edit {
 
     /// Gives the number of workers that it had.
     fn remove(&mut self, name: &str) -> usize {
-        self.world.topologies.remove(name);
+        if self.world.topologies.remove(name).is_some_and(|entry| entry.set_aside.is_some()) {
+            self.unsettle();
+        }
         self.world.histories.remove(name);
         self.outdate_plans();
         self.world.crews.remove(name).map_or(0, |crew| crew.assigned.len())

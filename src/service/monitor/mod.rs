@@ -2,6 +2,7 @@
 
 mod liveness;
 mod nightly;
+mod removed;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -32,6 +33,7 @@ pub(super) async fn run(hub: Arc<Hub>) {
         if sightings.is_empty()
             && running.is_empty()
             && !nightly::needs_attention(&world, clock::wall())
+            && !removed::needs_attention(&world, clock::wall())
         {
             continue;
         }
@@ -40,6 +42,7 @@ pub(super) async fn run(hub: Arc<Hub>) {
             liveness::record(edit, sightings);
             running.into_iter().for_each(|id| edit.advance(id, Some((&shared.fleet, since))));
             nightly::attend(edit, clock::wall());
+            removed::attend(edit, clock::wall()).iter().for_each(|it| shared.fleet.forget_node(it));
             Ok(())
         };
         if hub.desk.edit(Author::service(), attend).await.is_err() {

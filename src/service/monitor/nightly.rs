@@ -56,6 +56,7 @@ mod tests {
 
     use super::*;
     use crate::service::edit::Author;
+    use crate::service::testing::cluster_text;
 
     /// The kinds of the events, after looking at each of these minutes past midnight.
     #[rstest]
@@ -68,9 +69,8 @@ mod tests {
     #[case::clock_set_back(&[0, 180, 170, 180], &["rollout_started"])]
     #[case::last_night_still_runs(&[0, 180, 1620], &["rollout_started", "nightly_skipped"])]
     fn a_night_starts_at_most_once(#[case] minutes: &[i64], #[case] kinds: &[&str]) {
-        let text = "rebalance.schedule = '0 3 * * *'\n[[racks]]\nname = 'r'\n\
-                    nodes = [{ hosts = 'a', cpu = 100, memory_mb = 1024, slots = 1 }]";
-        let cluster = crate::files::parse_cluster("racks.toml", text).unwrap().value;
+        let text = format!("rebalance.schedule = '0 3 * * *'\n{}", cluster_text("n1"));
+        let cluster = crate::files::parse_cluster("racks.toml", &text).unwrap().value;
         let mut edit = Edit::new(&World::empty(Arc::new(cluster)), Author::service());
         minutes.iter().for_each(|minute| attend(&mut edit, Time::from_millis(minute * 60_000)));
         assert_eq!(edit.finish().1.iter().map(|event| &event.kind).collect::<Vec<_>>(), kinds);

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Planner;
+use super::isolation::{cause_of, guarded};
 use crate::api::{ApiError, WaitingEdit};
 use crate::model::{Cluster, NodeState, Resources};
 use crate::placement::verify;
-use crate::scheduler::{Action, reschedule};
+use crate::scheduler::Action;
 use crate::service::clock;
 use crate::service::edit::{Author, Edit};
 use crate::service::watcher::SavedFile;
@@ -32,20 +33,16 @@ impl Planner {
         let is_settled = self.considered.as_ref().is_some_and(|last| {
             let may_differ =
                 last.revision != world.revision && last.at.elapsed() >= RECONSIDER_AFTER;
-            Arc::ptr_eq(&last.file, &saved) && !(world.general.waiting_edit.is_some() && may_differ)
+            let is_held_back = world.general.waiting_edit.is_some()
+                || (saved.reading.is_ok() && world.general.cluster_error.is_some());
+            Arc::ptr_eq(&last.file, &saved) && !(is_held_back && may_differ)
         });
         if is_settled {
             return Ok(());
         }
         let in_force = world.cluster_files.get(IN_FORCE);
         let is_decided = match saved.reading.clone() {
-            Err(report) => {
-                let name = saved.path.display().to_string();
-                self.hub.desk.edit_blocking(move |edit| {
-                    edit.reject_cluster_file(&name, report.to_string())
-                })?;
-                true
-            }
+            Err(report) => self.reject(&saved.path.display().to_string(), report.to_string())?,
             Ok(file) if in_force.is_some_and(|in_force| in_force.source == file.source) => {
                 self.hub.desk.edit_blocking(Edit::forget_cluster_edit)?;
                 true
@@ -55,6 +52,12 @@ impl Planner {
         let considered = Considered { file: saved, revision: world.revision, at: Instant::now() };
         self.considered = is_decided.then_some(considered);
         Ok(())
+    }
+
+    fn reject(&self, name: &str, error: String) -> Result<bool, ApiError> {
+        let name = name.to_owned();
+        self.hub.desk.edit_blocking(move |edit| edit.reject_cluster_file(&name, error))?;
+        Ok(true)
     }
 
     /// Says whether the verdict was recorded; it is not if workers have changed meanwhile.
@@ -69,14 +72,22 @@ impl Planner {
             trial.finish().0
         };
         let broken = broken_rules(&edited(&BrokenRules::new()));
-        let snapshot = self.hub.snapshot(&edited(&broken), clock::now());
-        let plan = (!snapshot.running.topologies.is_empty())
-            .then(|| reschedule(&snapshot, &self.hub.options))
-            .transpose()?
-            .and_then(|outcome| outcome.plan);
+        let edited = edited(&broken);
+        let snapshot = self.hub.snapshot(&edited, clock::now());
+        let reschedule = || Ok((self.rounds.reschedule)(&snapshot, &self.hub.options)?.plan);
+        let has_work = !snapshot.running.topologies.is_empty();
+        let plan = match if has_work { guarded(reschedule) } else { Ok(None) } {
+            Ok(plan) => plan,
+            Err(error) => {
+                return self.reject(
+                    &file.source.name,
+                    format!("rounds fail with it: {}", cause_of(&error)),
+                );
+            }
+        };
         let stops =
             plan.iter().flat_map(|plan| plan.steps()).filter(|it| it.action != Action::Start);
-        let mut displaced = not_yet_gone(world, &snapshot.cluster);
+        let mut displaced = not_yet_gone(world, &edited.cluster);
         // A worker that is on the move would be counted twice: where it is, and where it is going.
         let leaving: BTreeSet<&str> = displaced.iter().map(|&(topology, ..)| topology).collect();
         let stops = stops.filter(|step| {
@@ -103,8 +114,8 @@ impl Planner {
     }
 }
 
-/// The workers that rollouts have yet to take off nodes that `edited` removes or resizes, by
-/// topology, node and port. Rounds count them as gone already.
+/// The workers that rounds do not see on nodes that `edited` removes or resizes, by topology, node
+/// and port: those that rollouts have yet to take off, and those of topologies that are set aside.
 fn not_yet_gone<'w>(world: &'w World, edited: &Cluster) -> BTreeSet<(&'w str, &'w str, u16)> {
     let pending = world.crews.iter().flat_map(|(name, crew)| {
         let stops = crew.moves().iter().filter(|it| !it.starts());
@@ -113,8 +124,13 @@ fn not_yet_gone<'w>(world: &'w World, edited: &Cluster) -> BTreeSet<(&'w str, &'
     let orders = world.rollouts.values().filter_map(|rollout| rollout.order.as_ref());
     let ordered = orders.filter(|order| !order.starts()).flat_map(|order| &order.workers);
     let ordered = ordered.map(|it| (&*it.topology, &*it.node, it.port));
+    let aside = world.topologies.values().filter(|entry| entry.set_aside.is_some());
+    let aside = aside.flat_map(|entry| {
+        let assigned = world.crews.get(entry.name()).into_iter().flat_map(|crew| &crew.assigned);
+        assigned.map(|it| (entry.name(), &*it.worker.node, it.worker.port))
+    });
     let is_resized = |name: &str| room_of(&world.cluster, name) != room_of(edited, name);
-    pending.chain(ordered).filter(|(_, node, _)| is_resized(node)).collect()
+    pending.chain(ordered).chain(aside).filter(|(_, node, _)| is_resized(node)).collect()
 }
 
 fn room_of<'c>(cluster: &'c Cluster, name: &str) -> Option<(&'c Resources, &'c BTreeSet<u16>)> {

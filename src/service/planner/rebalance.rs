@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
+use super::isolation::{cause_of, guarded};
 use super::round::{clear_the_way, decision_of};
 use super::{Planner, loads_of};
 use crate::api::{ApiError, RolloutState};
-use crate::scheduler::rebalance;
 use crate::service::edit::Decision;
 use crate::service::world::World;
 
@@ -31,8 +31,13 @@ impl Planner {
         }
         let started = Instant::now();
         let snapshot = self.snapshot(&world, loads_of(&current.scheduler.snapshot().state));
-        let outcome = rebalance(&snapshot, &options, &request)?;
-        let (id, decision) = (rollout.view.id, decision_of(&world, &outcome, started));
+        let id = rollout.view.id;
+        let outcome = match guarded(|| Ok((self.rounds.rebalance)(&snapshot, &options, &request)?))
+        {
+            Ok(outcome) => outcome,
+            Err(error) => return self.halt(id, &error),
+        };
+        let decision = decision_of(&world, &outcome, started);
         let is_adopted = self.hub.desk.edit_blocking(move |edit| {
             let is_sound = !moves_newly_pinned(&decision, &world, &edit.world)
                 && clear_the_way(edit, &world, &decision);
@@ -47,6 +52,16 @@ impl Planner {
         }
         self.hub.planner.call();
         Ok(())
+    }
+
+    /// Left as it is, a rebalance that cannot be planned would be tried for ever.
+    fn halt(&self, id: u64, error: &ApiError) -> Result<(), ApiError> {
+        let why = format!("it could not be planned: {}", cause_of(error));
+        self.hub.desk.edit_blocking(move |edit| {
+            if edit.world.rollout(id).is_ok_and(|it| it.view.state == RolloutState::Planning) {
+                edit.stop_rollout(id, RolloutState::Halted, &why);
+            }
+        })
     }
 }
 

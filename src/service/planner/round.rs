@@ -10,7 +10,8 @@ use super::{Current, Planner};
 use crate::api::{ApiError, milliseconds_since};
 use crate::model::{Exclusion, State, Status};
 use crate::scheduler::{
-    Changes, Eviction, HealthReport, Outcome, Reason, Restarts, RoundReport, TopologyUpdate,
+    Changes, Eviction, HealthReport, Options, Outcome, Reason, Rebalance, Restarts, RoundReport,
+    ScheduleError, Scheduler, Snapshot, TopologyUpdate, rebalance, reschedule,
 };
 use crate::service::clock;
 use crate::service::edit::{Decision, Edit};
@@ -18,6 +19,35 @@ use crate::service::world::{Entry, NodeHealth, Turns, World};
 
 /// A round's report names no more topologies or hosts than this.
 const REPORTED: usize = 50;
+
+type Scheduled<T> = Result<T, ScheduleError>;
+
+/// Every kind of round that the planner runs. Its tests bring some that fail.
+#[derive(Clone, Copy)]
+pub(in crate::service) struct Rounds {
+    pub(super) decide: fn(&mut Scheduler, &World, &Options, bool) -> Scheduled<Decision>,
+    pub(super) reschedule: fn(&Snapshot, &Options) -> Scheduled<Outcome>,
+    pub(super) rebalance: fn(&Snapshot, &Options, &Rebalance) -> Scheduled<Outcome>,
+}
+
+impl Rounds {
+    pub const REAL: Self = Self { decide, reschedule, rebalance };
+}
+
+/// A brief round costs less, and tells only of what it changes.
+fn decide(
+    scheduler: &mut Scheduler,
+    world: &World,
+    options: &Options,
+    is_brief: bool,
+) -> Scheduled<Decision> {
+    let started = Instant::now();
+    if !is_brief {
+        return Ok(decision_of(world, scheduler.round(clock::now(), options)?, started));
+    }
+    let changes = scheduler.round_changes(clock::now(), options)?;
+    Ok(decision_of_changes(world, &changes, &scheduler.snapshot().state, started))
+}
 
 impl Planner {
     /// Says whether the scheduler still agrees with the world. `is_routine` says that nothing but
@@ -28,17 +58,12 @@ impl Planner {
         is_routine: bool,
     ) -> Result<bool, ApiError> {
         let Current { scheduler, world, .. } = current;
-        let (started, options) = (Instant::now(), &self.hub.options);
-        let decision = if is_routine && is_untroubled(world) {
-            let changes = scheduler.round_changes(clock::now(), options)?;
-            if changes.topologies.iter().any(|update| update.entry.reason.is_some()) {
-                // Only a whole outcome says what would make room.
-                self.hub.planner.call_to_listen();
-            }
-            decision_of_changes(world, &changes, &scheduler.snapshot().state, started)
-        } else {
-            decision_of(world, scheduler.round(clock::now(), options)?, started)
-        };
+        let (started, is_brief) = (Instant::now(), is_routine && is_untroubled(world));
+        let decision = (self.rounds.decide)(scheduler, world, &self.hub.options, is_brief)?;
+        if is_brief && decision.verdicts.values().any(|verdict| verdict.reason.is_some()) {
+            // Only a whole outcome says what would make room.
+            self.hub.planner.call_to_listen();
+        }
         self.hub.metrics.count_round(started.elapsed());
         scheduler.take_removals();
         if decision.is_empty() {

@@ -1,6 +1,5 @@
 //! Dry runs, and applying them.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Json;
@@ -12,11 +11,14 @@ use super::extract::{Body, Key, Why, Writer, Written};
 use super::{Routes, Shared};
 use crate::api::*;
 use crate::front::Caller;
-use crate::scheduler::{Outcome, Plan, rebalance, reschedule};
-use crate::service::edit::{Author, Edit, Prepared};
+use crate::model::Offer;
+use crate::scheduler::{Outcome, rebalance, reschedule};
+use crate::service::edit::{Author, DryRun, Edit, Prepared};
 use crate::service::hub::Hub;
-use crate::service::world::{Turns, World};
+use crate::service::world::{Definition, Entry, Turns, World};
 use crate::service::{clock, views};
+
+const MAX_WARNINGS: usize = 100;
 
 pub(super) fn routes() -> Routes {
     Routes::new().routes(routes!(plan)).routes(routes!(get_plan)).routes(routes!(apply))
@@ -32,36 +34,43 @@ async fn plan(
     caller.may_operate()?;
     hub.leading_since()?;
     let shared = Arc::clone(&hub);
-    let search = move || {
-        let prepared = Prepared::new(body.json()?)?;
-        let world = shared.world();
-        let (plan, undrained, turns) = dry_run(&shared, &world, &caller, &prepared)?;
-        Ok((world.general.basis, prepared.change, plan, undrained, turns))
-    };
-    let (basis, change, plan, undrained, turns) = hub.side_work.search(search).await?;
-    let save = move |edit: &mut Edit| {
-        Ok((edit.save_plan(basis, change, plan, undrained, turns), edit.world.clone()))
-    };
+    let search = move || dry_run(&shared, &caller, Prepared::new(body.json()?)?);
+    let dry_run = hub.side_work.search(search).await?;
+    let save = move |edit: &mut Edit| Ok((edit.save_plan(dry_run), edit.world.clone()));
     let (id, world) = hub.desk.edit(author, save).await?;
     Ok((StatusCode::CREATED, show(&hub, Arc::new(world), id).await?))
 }
 
-fn dry_run(
-    hub: &Hub,
-    world: &World,
-    caller: &Caller,
-    prepared: &Prepared,
-) -> Result<(Plan, BTreeMap<String, String>, Turns), ApiError> {
+fn dry_run(hub: &Hub, caller: &Caller, prepared: Prepared) -> Result<DryRun, ApiError> {
+    let world = &hub.world();
     let mut trial = Edit::new(world, Author::service());
-    trial.make(caller, prepared)?;
+    trial.make(caller, &prepared)?;
     let outcome = loop {
-        let outcome = outcome_of(hub, world, &trial.world, prepared)?;
+        let outcome = outcome_of(hub, world, &trial.world, &prepared)?;
         if !outcome.plan.as_ref().is_some_and(|plan| trial.enforce_rules_for(plan)) {
             break outcome;
         }
     };
     let undrained = outcome.undrained.into_iter().map(|(name, why)| (name, why.to_string()));
-    Ok((outcome.plan.ok_or_else(ApiError::bug)?, undrained.collect(), Turns::of(&outcome.state)))
+    Ok(DryRun {
+        basis: world.general.basis,
+        plan: outcome.plan.ok_or_else(ApiError::bug)?,
+        undrained: undrained.collect(),
+        warnings: warnings(&trial.world, &prepared),
+        turns: Turns::of(&outcome.state),
+        change: prepared.change,
+    })
+}
+
+/// What the change would have topologies name that the cluster lacks.
+fn warnings(changed: &World, prepared: &Prepared) -> Vec<String> {
+    let offer = Offer::of(&changed.cluster);
+    let submitted = prepared.definitions.iter().flat_map(|Definition { topology, .. }| {
+        let mistakes = offer.unmatched(topology.spec()).into_iter();
+        mistakes.map(|mistake| format!("`{}`: {mistake}", topology.name()))
+    });
+    let edited = changed.topologies.values().filter(|_| prepared.change.cluster_edit);
+    submitted.chain(edited.flat_map(Entry::losses)).take(MAX_WARNINGS).collect()
 }
 
 /// `changed` is `world` once the change is made.

@@ -16,7 +16,7 @@ use super::{Routes, Shared};
 use crate::api::*;
 use crate::files;
 use crate::front::Caller;
-use crate::model::{Status, Topology, Worker};
+use crate::model::{Offer, Status, Topology, Worker};
 use crate::scheduler::SubmitError;
 use crate::scheduler::questions::Situation;
 use crate::service::clock;
@@ -85,8 +85,9 @@ async fn submit(
     hub.leading_since()?;
     let (kind, world, reader) = (source_kind(&headers)?, hub.world(), caller.clone());
     let read = move || {
+        let source = kind(files::decode_text(&name, &body)?.into());
         let (definition, warnings) =
-            Definition::read(&name, kind(files::decode_text(&name, &body)?.into()))?;
+            Definition::read(&name, source, Some(&Offer::of(&world.cluster)))?;
         let given = definition.topology.name();
         if given != name {
             return Err(invalid(format!(
@@ -266,7 +267,7 @@ async fn explain(
 ) -> Result<Written, ApiError> {
     caller.may_read()?;
     let (world, shared) = (hub.world(), Arc::clone(&hub));
-    if world.entry(&name)?.terminated {
+    if !world.entry(&name)?.is_wanted() {
         let reason =
             world.crews.get(&name).and_then(|crew| crew.reason.clone()).unwrap_or_default();
         return Err(ApiError::new(ErrorCode::Conflict, format!("`{name}` was {reason}")));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::{ApiError, Document, ErrorCode};
 use crate::files::{self, Loaded, Report};
-use crate::model::{Cluster, Time, Topology};
+use crate::model::{Cluster, Offer, Time, Topology};
 
 /// A file's text, kept as it was sent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,10 +18,15 @@ pub(in crate::service) enum Source {
 }
 
 impl Source {
-    pub fn topology(&self, label: &str) -> Result<Loaded<Topology>, Report> {
+    /// It warns of what the topology names that is not on `offer`.
+    pub fn topology(
+        &self,
+        label: &str,
+        offer: Option<&Offer<'_>>,
+    ) -> Result<Loaded<Topology>, Report> {
         match self {
-            Self::Toml(text) => files::parse_topology_toml(label, text),
-            Self::Json(text) => files::parse_topology_json(label, text),
+            Self::Toml(text) => files::parse_topology_toml(label, text, offer),
+            Self::Json(text) => files::parse_topology_json(label, text, offer),
         }
     }
 
@@ -62,8 +67,12 @@ pub(in crate::service) struct Definition {
 
 impl Definition {
     /// Also gives the warnings.
-    pub fn read(label: &str, source: Source) -> Result<(Self, Report), ApiError> {
-        let Loaded { value, warnings } = source.topology(label)?;
+    pub fn read(
+        label: &str,
+        source: Source,
+        offer: Option<&Offer<'_>>,
+    ) -> Result<(Self, Report), ApiError> {
+        let Loaded { value, warnings } = source.topology(label, offer)?;
         let recipe = Recipe { source, parallelism: BTreeMap::new() };
         Ok((Self { recipe, topology: Arc::new(value) }, warnings))
     }
@@ -82,7 +91,7 @@ impl TryFrom<Recipe> for Definition {
     type Error = ApiError;
 
     fn try_from(Recipe { source, parallelism }: Recipe) -> Result<Self, ApiError> {
-        let (plain, _) = Self::read("stored topology", source)?;
+        let (plain, _) = Self::read("stored topology", source, None)?;
         if parallelism.is_empty() { Ok(plain) } else { plain.scaled(&parallelism) }
     }
 }
@@ -108,6 +117,12 @@ pub(in crate::service) struct Entry {
     /// What its workers have broken since an edit of the cluster file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub broken_rules: Vec<String>,
+    /// What it names that an edit has taken out of the cluster file, such as "class `gold`".
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lost_names: Vec<String>,
+    /// Why rounds go on without it. Its workers stay as they are.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub set_aside: Option<String>,
 }
 
 impl Entry {
@@ -117,6 +132,20 @@ impl Entry {
 
     pub fn name(&self) -> &str {
         self.topology().name()
+    }
+
+    /// A sentence for each of `lost_names`.
+    pub fn losses(&self) -> impl Iterator<Item = String> {
+        let topology = self.name();
+        let loss = move |name| {
+            format!("`{topology}` names the {name}, which the cluster file no longer has")
+        };
+        self.lost_names.iter().map(loss)
+    }
+
+    /// Whether rounds are given it.
+    pub fn is_wanted(&self) -> bool {
+        !self.terminated && self.set_aside.is_none()
     }
 
     /// What rounds are given. While broken rules are tolerated it has no rules about nodes, so

@@ -2,6 +2,7 @@
 //!
 //! Readers share the last committed world. An edit changes a copy, and what differs is stored.
 
+mod aside;
 mod cluster_file;
 mod crew;
 mod derived;
@@ -150,6 +151,12 @@ impl World {
         held.any(|(name, _)| self.cluster.node_id(name).is_some())
     }
 
+    /// What reading the cluster file in force warned of, and what its edits have taken away.
+    pub fn cluster_warnings(&self) -> Vec<String> {
+        let read = self.cluster_files.get(IN_FORCE).into_iter().flat_map(|file| &file.warnings);
+        read.cloned().chain(self.topologies.values().flat_map(Entry::losses)).collect()
+    }
+
     /// Whether a round has seen the topology as it is now.
     pub fn is_scheduled(&self, entry: &Entry) -> bool {
         self.crews.get(entry.name()).is_some_and(|crew| crew.generation == entry.generation)
@@ -157,7 +164,7 @@ impl World {
 
     /// The topologies that rounds are given.
     pub fn wanted(&self) -> impl Iterator<Item = &Entry> {
-        self.topologies.values().filter(|entry| !entry.terminated)
+        self.topologies.values().filter(|entry| entry.is_wanted())
     }
 
     /// Where the wanted topologies are once every pending move is made.
@@ -186,7 +193,7 @@ impl World {
             ..State::default()
         };
         let topologies = self.wanted().map(|entry| entry.for_rounds(&self.cluster)).collect();
-        Snapshot { cluster: Arc::clone(&self.cluster), topologies, running: self.planned(), state }
+        Snapshot { cluster: self.cluster_for_rounds(), topologies, running: self.planned(), state }
     }
 
     /// A rebalance that leaves alone what is pinned, and what waits to have its rules mended.

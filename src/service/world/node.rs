@@ -28,6 +28,9 @@ pub(in crate::service) struct NodeRecord {
     /// The slots that its agent reports.
     pub ports: Option<BTreeSet<u16>>,
     pub health: NodeHealth,
+    /// Since when the cluster file has not had it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removed_at: Option<Time>,
 }
 
 /// The part of a node's vitals that outlasts a restart.

@@ -60,6 +60,8 @@ pub(in crate::service) struct SavedPlan {
     /// By topology: why it would still have workers on draining nodes.
     #[serde(default)]
     pub undrained: BTreeMap<String, String>,
+    #[serde(default)]
+    pub warnings: Vec<String>,
     pub turns: Turns,
     /// The rollout that carries it out, once it is applied.
     pub applied: Option<u64>,

@@ -11,12 +11,14 @@ mod failover;
 mod interruptions;
 mod liveness;
 mod nightly;
+mod plans;
 mod puppets;
 mod rack_map;
 mod random;
 mod restoring;
 mod rollouts;
 mod server;
+mod warnings;
 mod writers;
 
 pub use server::{Answer, Server, eventually};

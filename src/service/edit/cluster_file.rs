@@ -1,68 +1,17 @@
-//! What admins do to nodes and to the cluster file.
+//! What becomes of a cluster file that has been saved.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{Edit, conflict};
 use crate::api::{ApiError, WaitingEdit};
-use crate::model::{NodeState, counted};
-use crate::service::world::{ClusterFile, Contact, Entry, IN_FORCE, WAITING};
+use crate::model::{Cluster, Fault, Offer, Topology, counted};
+use crate::service::world::{ClusterFile, Entry, IN_FORCE, WAITING};
+
+/// The most lost names that are kept for a topology, which may list thousands of hosts.
+const LOST_NAMES_KEPT: usize = 10;
 
 impl Edit {
-    /// Cordons, drains or, with `Active`, uncordons. Gives the nodes.
-    pub fn mark(&mut self, places: &[String], mark: NodeState) -> Result<Vec<String>, ApiError> {
-        let nodes = self.world.nodes_at(places)?;
-        for node in &nodes {
-            if mark == NodeState::Active {
-                self.check_unmarked_in_file(node, places)?;
-            }
-            if self.world.nodes.update(node, |record| record.mark = mark) {
-                let (kind, message) = match mark {
-                    NodeState::Active => ("uncordoned", "takes work again"),
-                    NodeState::Cordoned => ("cordoned", "keeps its workers and takes no more"),
-                    _ => ("draining", "gives up its workers as they find somewhere to go"),
-                };
-                self.note(kind, node, message);
-                self.reconsider_moves_on(node, mark);
-            }
-        }
-        Ok(nodes.into_iter().collect())
-    }
-
-    /// Uncordoning a node by name would be accepted and do nothing, if the file holds it back.
-    fn check_unmarked_in_file(&self, node: &str, places: &[String]) -> Result<(), ApiError> {
-        let is_marked = self.world.nodes.get(node).is_some_and(|it| it.mark != NodeState::Active);
-        let written = self.world.cluster_files.get(IN_FORCE).map(|file| &file.cluster);
-        let state = written.and_then(|cluster| Some(cluster.node(cluster.node_id(node)?).state));
-        match state.filter(|&state| state != NodeState::Active) {
-            Some(state) if !is_marked && places.iter().any(|place| place.trim() == node) => {
-                Err(conflict(format!("`{node}` is {state} in the cluster file; change it there")))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// Accepts that the nodes whose silence paused repair are lost.
-    pub fn resume_repair(&mut self) {
-        let held = self.world.nodes.iter().filter(|(_, record)| record.contact == Contact::Held);
-        let held: Vec<String> = held.map(|(name, _)| name.to_owned()).collect();
-        for node in &held {
-            self.world.nodes.update(node, |record| record.contact = Contact::Lost);
-        }
-        if !held.is_empty() {
-            let message = format!("{} given up as lost", counted(held.len(), "silent node"));
-            self.note("repair_resumed", "cluster", message);
-        }
-    }
-
-    /// Makes a node one without an agent again, which counts as alive.
-    pub fn forget_agent(&mut self, node: &str) {
-        if self.world.nodes.update(node, |it| (it.contact, it.ports) = (Contact::NoAgent, None)) {
-            self.note("agent_forgotten", node, "counts as alive without an agent");
-            self.unsettle();
-        }
-    }
-
     /// `broken_rules` says, by topology, what is tolerated until a plan is applied.
     pub fn adopt_cluster_file(
         &mut self,
@@ -76,6 +25,7 @@ impl Edit {
             &file.source.name,
             format!("in force, with {nodes} in {racks}"),
         );
+        self.note_lost_names(&file.cluster);
         self.world.cluster_files.put(IN_FORCE, file);
         self.forget_cluster_edit();
         for (name, entry) in self.world.topologies.clone().iter() {
@@ -89,6 +39,25 @@ impl Edit {
         }
         self.unsettle();
         self.derive();
+    }
+
+    /// A class, a host or a label that goes moves no worker, so nothing else would tell of it.
+    fn note_lost_names(&mut self, edited: &Cluster) {
+        let (earlier, entries) = (Arc::clone(&self.world.cluster), self.world.topologies.clone());
+        let (before, after) = (Offer::of(&earlier), Offer::of(edited));
+        for entry in entries.values() {
+            let never_there = names_lacking(&before, entry.topology());
+            let is_lost = |it: &String| entry.lost_names.contains(it) || !never_there.contains(it);
+            let lacking = names_lacking(&after, entry.topology()).into_iter();
+            let lost_names: Vec<_> = lacking.filter(is_lost).take(LOST_NAMES_KEPT).collect();
+            if lost_names != entry.lost_names {
+                let changed = Entry { lost_names, ..entry.clone() };
+                for loss in changed.losses().filter(|loss| !entry.losses().any(|it| it == *loss)) {
+                    self.note("name_lost", entry.name(), loss);
+                }
+                self.world.topologies.put(entry.name(), changed);
+            }
+        }
     }
 
     /// The file as saved is the one in force.
@@ -134,4 +103,13 @@ impl Edit {
         tolerated.iter().for_each(|name| self.stop_tolerating(name));
         Ok(())
     }
+}
+
+/// What a topology names that is not on offer, each as its kind and its name.
+pub(super) fn names_lacking(offer: &Offer<'_>, topology: &Topology) -> BTreeSet<String> {
+    let named = |fault| match fault {
+        Fault::NotInCluster { kind, name, .. } => Some(format!("{kind} `{name}`")),
+        _ => None,
+    };
+    offer.unmatched(topology.spec()).into_iter().filter_map(|it| named(it.fault)).collect()
 }
