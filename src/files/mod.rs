@@ -46,6 +46,8 @@ mod service;
 mod sharing;
 #[cfg(feature = "cli")]
 pub(crate) mod sources;
+#[cfg(feature = "cli")]
+pub(crate) mod stamp;
 mod state;
 pub(crate) mod storm;
 mod strategy;

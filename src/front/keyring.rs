@@ -1,7 +1,5 @@
 //! The tokens in force, which follow their file.
 
-use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,6 +10,7 @@ use tokio::sync::watch;
 
 use super::Caller;
 use crate::files::Report;
+use crate::files::stamp::Stamp;
 use crate::files::tokens::{self, TokenHash};
 
 const LOOK_EVERY: Duration = Duration::from_millis(250);
@@ -34,13 +33,6 @@ struct Reading {
     mistakes: Option<Report>,
 }
 
-/// What changes when a file is written, replaced, removed or given other permissions.
-type Stamp = Option<(u64, u64, i64, i64)>;
-
-fn stamp(path: &Path) -> Stamp {
-    fs::metadata(path).ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
-}
-
 fn read(path: &Path) -> Result<Callers, Report> {
     Ok(tokens::read(path)?.into_iter().map(|entry| (entry.hash, entry.grant.into())).collect())
 }
@@ -48,7 +40,8 @@ fn read(path: &Path) -> Result<Callers, Report> {
 impl Keyring {
     pub fn open(path: PathBuf) -> Result<Arc<Self>, Report> {
         let again_at = Some(Instant::now() + SETTLED_AFTER);
-        let last_reading = Mutex::new(Reading { stamp: stamp(&path), again_at, mistakes: None });
+        let last_reading =
+            Mutex::new(Reading { stamp: Stamp::of(&path), again_at, mistakes: None });
         let callers = read(&path)?;
         if callers.is_empty() {
             tracing::warn!(file = ?path, "nobody may call until `rackwise token add` makes a token");
@@ -80,7 +73,7 @@ impl Keyring {
 
     fn read_if_changed(&self) {
         let mut last = self.last_reading.lock();
-        let (stamp, now) = (stamp(&self.path), Instant::now());
+        let (stamp, now) = (Stamp::of(&self.path), Instant::now());
         let is_changed = stamp != last.stamp;
         if !is_changed && last.again_at.is_none_or(|at| now < at) {
             return;

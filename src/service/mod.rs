@@ -10,7 +10,9 @@ mod metrics;
 mod monitor;
 mod planner;
 mod routes;
+mod saved_file;
 mod side_work;
+mod summons;
 #[cfg(test)]
 mod testing;
 mod views;
@@ -37,8 +39,8 @@ use hub::{Hub, Standing};
 use keeper::Keeper;
 use metrics::Metrics;
 use planner::{Planner, Rounds};
+use saved_file::SavedFile;
 use side_work::SideWork;
-use watcher::SavedFile;
 use world::{IN_FORCE, Unreadable, World};
 
 /// How long the first round may keep the service from answering.

@@ -12,7 +12,7 @@ use crate::placement::verify;
 use crate::scheduler::Action;
 use crate::service::clock;
 use crate::service::edit::{Author, Edit};
-use crate::service::watcher::SavedFile;
+use crate::service::saved_file::SavedFile;
 use crate::service::world::{ClusterFile, IN_FORCE, World};
 
 /// An edit that waits is tried again no more often than this, as workers come and go.

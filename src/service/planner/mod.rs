@@ -5,7 +5,6 @@ mod failures;
 mod isolation;
 mod rebalance;
 mod round;
-mod summons;
 #[cfg(test)]
 mod tests;
 
@@ -15,11 +14,11 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 pub(super) use round::Rounds;
-pub(super) use summons::Summons;
 
 use super::clock;
 use super::fleet::Heard;
 use super::hub::Hub;
+use super::summons::Call;
 use super::world::{IN_FORCE, World};
 use crate::api::{ApiError, ErrorCode};
 use crate::model::{Cluster, NodeLoad, State, Time};
@@ -27,7 +26,6 @@ use crate::scheduler::{Scheduler, Snapshot};
 use cluster_edit::Considered;
 use failures::Starts;
 use isolation::guarded;
-use summons::Call;
 
 /// Time alone can change a round: nodes go stale, blacklistings end and buckets fill.
 const TICK: Duration = Duration::from_secs(1);

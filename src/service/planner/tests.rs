@@ -17,8 +17,8 @@ use crate::scheduler::Options;
 use crate::service::edit::{Author, Edit};
 use crate::service::keeper::Keeper;
 use crate::service::new_hub;
+use crate::service::saved_file::SavedFile;
 use crate::service::testing::{cluster, cluster_text};
-use crate::service::watcher::SavedFile;
 use crate::service::world::{Crew, Definition, Source};
 use crate::store::{Location, Store};
 

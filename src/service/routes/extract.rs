@@ -54,17 +54,13 @@ pub(super) struct Why {
 pub(super) struct Writer(pub Caller, pub Author);
 
 impl<S: Send + Sync> FromRequestParts<S> for Writer {
-    type Rejection = Response;
+    type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Response> {
-        let caller =
-            Caller::from_request_parts(parts, state).await.map_err(IntoResponse::into_response)?;
-        let asked = Asked::from_request_parts(parts, state).await;
-        let Asked(Why { why }) = asked.map_err(IntoResponse::into_response)?;
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
+        let caller = Caller::from_request_parts(parts, state).await?;
+        let Asked(Why { why }) = Asked::from_request_parts(parts, state).await?;
         if why.as_ref().is_some_and(|why| why.chars().count() > MAX_WHY) {
-            return Err(
-                invalid(format!("`why` is over {MAX_WHY} characters; shorten it")).into_response()
-            );
+            return Err(invalid(format!("`why` is over {MAX_WHY} characters; shorten it")));
         }
         let author = Author { name: caller.name.clone(), why };
         Ok(Self(caller, author))

@@ -5,7 +5,7 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 
 #[derive(Default)]
-pub(in crate::service) struct Summons {
+pub(super) struct Summons {
     call: Mutex<Call>,
     bell: Condvar,
 }
@@ -35,7 +35,7 @@ impl Summons {
         self.bell.notify_one();
     }
 
-    pub(super) fn wait(&self, at_most: Duration) -> Call {
+    pub fn wait(&self, at_most: Duration) -> Call {
         let mut call = self.call.lock();
         self.bell.wait_while_for(&mut call, |call| *call == Call::None, at_most);
         std::mem::take(&mut call)
