@@ -10,7 +10,6 @@ use super::shape::{Part, Shape};
 use super::shortfall::Shortfall;
 use super::strategy::Strategy;
 use super::terms::Leniency;
-use crate::model::NodeState;
 
 /// How many of the best places a greedy attempt tries for a `within_one` topology.
 const BEST_PLACES: usize = 6;
@@ -136,11 +135,11 @@ impl Job<'_> {
 
     /// Makes a refusal final if `refuse` proves it for the cluster at its best too.
     fn escalate(&self, now: Refusal, refuse: impl Fn(&Job<'_>) -> Option<Refusal>) -> Refusal {
-        let nodes = self.room.cluster().node_ids();
+        let mut nodes = self.room.cluster().node_ids();
         let all_active = nodes.clone().all(|node| self.room.is_active(node));
         let proved = |refusal: &Refusal| refusal.verdict == Verdict::NoRoomNow;
         let is_idle = |node| self.room.tenants(node) == 0 && self.room.reading(node).is_none();
-        if all_active && nodes.clone().all(is_idle) {
+        if all_active && nodes.all(is_idle) {
             return if proved(&now) { Refusal { verdict: Verdict::NeverFits, ..now } } else { now };
         }
         let prove = |room: &Room| refuse(&Job::new(self.shape, room)).filter(proved);
@@ -149,10 +148,7 @@ impl Job<'_> {
         if !all_active && self.shape.must_spread() && prove(&room).is_none() {
             return now;
         }
-        for node in nodes {
-            room.set_state(node, NodeState::Active);
-            room.set_exclusion(node, None);
-        }
+        room.revive();
         prove(&room).map_or(now, |ever| Refusal { verdict: Verdict::NeverFits, ..ever })
     }
 }

@@ -87,6 +87,14 @@ impl Room {
         room
     }
 
+    /// Opens every node to work, whatever its state or its health.
+    pub fn revive(&mut self) {
+        for node in self.cluster.node_ids() {
+            self.set_state(node, NodeState::Active);
+            self.set_exclusion(node, None);
+        }
+    }
+
     pub fn cluster(&self) -> &Arc<Cluster> {
         &self.cluster
     }

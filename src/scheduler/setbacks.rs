@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::model::{NodeState, Topology, TopologySpec};
+use crate::model::{Topology, TopologySpec};
 use crate::placement::{Bid, Bundle, Refusal, Room, Shape, Vacancies, Verdict};
 
 /// After this many failures, what needs at least as much as one of them is no longer tried.
@@ -113,8 +113,8 @@ pub(super) struct BriefRefusals {
 impl BriefRefusals {
     pub fn refusal(&mut self, bid: &Bid<'_>, room: &Room) -> Refusal {
         let [ever, now] = self.indexes.get_or_insert_with(|| {
-            let mut best = Room::new(Arc::clone(room.cluster()));
-            room.cluster().node_ids().for_each(|node| best.set_state(node, NodeState::Active));
+            let mut best = room.emptied();
+            best.revive();
             [Vacancies::new(&best), Vacancies::new(room)]
         });
         match ever.refusal(bid.shape()) {

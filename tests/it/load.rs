@@ -111,6 +111,16 @@ fn the_filter_binds_at_the_threshold(
     round.refuses("a", "n1: measured CPU would be 66%, over the 65% threshold");
 }
 
+#[test]
+fn the_back_of_a_long_queue_is_not_told_that_it_never_fits() {
+    let site = Site::new(&ONE_NODE.replace("slots = 8", "slots = 1"));
+    for cpu in 10..70 {
+        site.submit(&format!("t{cpu}"), "", 1, &format!("cpu = {cpu}"));
+    }
+    let round = site.measure("n1", 0, 0, "").run("schedule", 3);
+    (11..70).for_each(|cpu| round.refuses(&format!("t{cpu}"), "`s`"));
+}
+
 #[rstest]
 fn a_topology_is_split_by_headroom(
     #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")] name: &str,
