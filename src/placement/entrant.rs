@@ -7,7 +7,7 @@ use super::effort::Effort;
 use super::shape::Shape;
 use super::strategy::{LeastLoaded, ResourceAware, RoundRobin, Strategy, Weighted};
 use super::traffic::{Affinity, Style, Traffic};
-use crate::model::{StrategyChoice, StrategyName};
+use crate::model::{Cluster, StrategyChoice, StrategyName};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Entrant {
@@ -28,6 +28,12 @@ impl Entrant {
 
     pub fn seeks_low_traffic(&self) -> bool {
         self.choice.name.unwrap_or_default() == StrategyName::Traffic
+    }
+
+    /// Whether two topologies that differ only in name may be placed differently.
+    pub fn draws_by_name(&self, cluster: &Cluster) -> bool {
+        self.choice.name == Some(StrategyName::Weighted)
+            && cluster.scheduling().weighers.subset_size > 1
     }
 
     pub fn finish(&self, draft: Draft) -> Draft {

@@ -178,7 +178,7 @@ impl Round<'_> {
         }
         let draft = member.bid().attempt(&self.room, &Style::default());
         if draft.is_none() {
-            self.setbacks.note(shape, None);
+            self.setbacks.note(&member.bid(), &self.room, None);
         }
         draft
     }
@@ -254,7 +254,7 @@ impl Round<'_> {
                 Some(refusal) => Err(refusal.clone()),
                 None if !searches.surveys() => Err(brief.refusal(&member.bid(), room)),
                 None => searches.place(&member.bid(), room).inspect_err(|refusal| {
-                    self.setbacks.note(member.shape(), Some(refusal.clone()));
+                    self.setbacks.note(&member.bid(), room, Some(refusal.clone()));
                 }),
             };
             match result {

@@ -85,7 +85,8 @@ impl Setbacks {
         self.failed.get(&alike(shape))?.as_ref()
     }
 
-    pub fn note(&mut self, shape: &Shape, refusal: Option<Refusal>) {
+    pub fn note(&mut self, bid: &Bid<'_>, room: &Room, refusal: Option<Refusal>) {
+        let shape = bid.shape();
         if !shape.is_constrained() {
             self.failures += 1;
             if !self.least_failed.iter().any(|failed| size(shape).covers(failed)) {
@@ -93,8 +94,12 @@ impl Setbacks {
                 self.least_failed.push(size(shape));
             }
         }
-        let known = self.failed.entry(alike(shape)).or_default();
-        *known = refusal.or(known.take());
+        // Bad luck says nothing of a twin that has dice of its own, but a proof does.
+        let is_proved = refusal.as_ref().is_some_and(|it| it.verdict != Verdict::GaveUp);
+        if is_proved || !bid.entrant.draws_by_name(room.cluster()) {
+            let known = self.failed.entry(alike(shape)).or_default();
+            *known = refusal.or(known.take());
+        }
     }
 
     /// Something has started. The index stays sound, but refusals no longer have the right figures.
@@ -133,4 +138,54 @@ fn size(shape: &Shape) -> Bundle {
 
 fn alike(shape: &Shape) -> Alike {
     Alike(Arc::clone(&shape.topology))
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::model::{
+        Ackers, Amount, Cluster, ClusterSpec, Component, Machine, Node, RackSpec, Request,
+        Resources, StrategyName,
+    };
+    use crate::placement::{Draft, Effort, Entrant, Style};
+
+    /// A try works only if `large` goes to the small node, which is never the best.
+    #[rstest]
+    #[case::the_best_node(1, false)]
+    #[case::one_of_the_best_two(2, true)]
+    fn a_twin_is_skipped_only_if_it_would_fail(#[case] subset_size: u32, #[case] by_luck: bool) {
+        let node = |cpu: u32| {
+            let capacity = Resources::new(Amount::whole(cpu), Amount::whole(4096));
+            Node::new(format!("n{cpu}"), Machine::new(capacity, 2))
+        };
+        let mut cluster =
+            ClusterSpec::new("c", vec![RackSpec::new("r", vec![node(60), node(100)])]);
+        cluster.scheduling.weighers.subset_size = subset_size;
+        let room = Room::new(Arc::new(Cluster::new(cluster).unwrap()));
+        let (mut setbacks, mut fitted, mut skipped) = (Setbacks::default(), 0, 0);
+        for twin in 0..20 {
+            let shape = Arc::new(room.shape_of(&twin_named(format!("t{twin}"))));
+            let entrant = Entrant::new(shape, Default::default(), Effort::Fast, 0);
+            let bid = Bid { entrant: &entrant, running: &Draft::default() };
+            skipped += u32::from(setbacks.has_failed(bid.shape()));
+            match bid.attempt(&room, &Style::default()) {
+                Some(_) => fitted += 1,
+                None => setbacks.note(&bid, &room, None),
+            }
+        }
+        assert_eq!((0 < fitted && fitted < 20, skipped), (by_luck, if by_luck { 0 } else { 19 }));
+    }
+
+    fn twin_named(name: String) -> Arc<Topology> {
+        let spout = |id, executors, cpu| Component {
+            request: Request::new(Amount::whole(cpu), Amount::whole(64)),
+            ..Component::spout(id, executors)
+        };
+        let mut spec = TopologySpec::new(name);
+        spec.components = vec![spout("large", 1, 60), spout("small", 2, 50)];
+        (spec.ackers, spec.strategy.name) = (Ackers::Count(0), Some(StrategyName::Weighted));
+        Arc::new(Topology::new(spec).unwrap())
+    }
 }
