@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -140,9 +141,15 @@ impl Cluster {
     }
 
     /// One cell's racks as a cluster of their own.
-    pub(crate) fn only_cell(&self, cell: usize) -> Self {
+    pub(crate) fn only_cell(self: &Arc<Self>, cell: usize) -> Arc<Self> {
+        if self.cells.len() == 1 {
+            return Arc::clone(self);
+        }
         let racks = self.racks.iter().filter(|rack| rack.cell == cell);
-        Self::assemble(ClusterSpec { cells: vec![self.cells[cell].clone()], ..self.spec_of(racks) })
+        Arc::new(Self::assemble(ClusterSpec {
+            cells: vec![self.cells[cell].clone()],
+            ..self.spec_of(racks)
+        }))
     }
 
     /// Every `stride`th node, each of them active.
@@ -161,7 +168,7 @@ impl Cluster {
         Self::assemble(ClusterSpec::default())
     }
 
-    /// The same cluster with other states or ports.
+    /// The same cluster with other states or ports. Nothing else may change, since it is not checked.
     pub(crate) fn with_nodes(&self, change: impl FnMut(&mut Node)) -> Self {
         let mut cluster = self.clone();
         cluster.nodes.iter_mut().for_each(change);
@@ -172,15 +179,6 @@ impl Cluster {
     pub(crate) fn places(&self) -> impl Iterator<Item = &str> {
         let nodes = self.nodes.iter().flat_map(|node| [&*node.name, &*node.host]);
         self.racks.iter().map(Rack::name).chain(nodes)
-    }
-
-    /// The same cluster with these nodes in these states. Other names are passed over.
-    pub(crate) fn with_states(&self, states: &[(&str, super::NodeState)]) -> Self {
-        let mut cluster = self.clone();
-        for (id, state) in states.iter().filter_map(|it| Some((self.node_id(it.0)?, it.1))) {
-            cluster.nodes[id.index()].state = state;
-        }
-        cluster
     }
 
     fn assemble(spec: ClusterSpec) -> Self {

@@ -39,6 +39,7 @@ mod sharing;
 mod spelling;
 mod state;
 mod topology;
+mod wording;
 #[cfg(feature = "cli")]
 pub(crate) mod workload;
 
@@ -65,7 +66,8 @@ pub(crate) use sharing::{CPU, DEFAULT_NAME, MEMORY};
 pub use sharing::{
     Cell, FairOrder, Fairness, Limits, Preemption, PriorityClass, QueuePolicy, Rate, Tier,
 };
-pub(crate) use spelling::{Speller, counted};
+pub(crate) use spelling::Speller;
 pub(crate) use state::Tokens;
 pub use state::{History, State, Time, Vitals};
 pub use topology::{ACKER, Ackers, ComponentId, Topology, TopologySpec};
+pub(crate) use wording::{counted, first_few, hexadecimal};

@@ -46,12 +46,3 @@ fn distance(word: &str, name: &str) -> Option<usize> {
         word.len().min(name.len()) >= 3 && (name.starts_with(word) || word.starts_with(name));
     (few || stem).then_some(edits)
 }
-
-/// A count and its noun: `1 rack`, `2 racks`, `3 topologies`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u'])) {
-        _ if count == 1 => format!("1 {noun}"),
-        Some(stem) => format!("{count} {stem}ies"),
-        None => format!("{count} {noun}s"),
-    }
-}

@@ -4,7 +4,7 @@ use std::ops::{AddAssign, SubAssign};
 
 use smallvec::SmallVec;
 
-use crate::model::{Amount, Cluster, Machine, Resources};
+use crate::model::{Amount, CPU, Cluster, MEMORY, Machine, Resources};
 
 /// Amounts of everything that a node offers: free, charged or total.
 #[derive(Debug, Default)]
@@ -14,6 +14,35 @@ pub(crate) struct Bundle {
     pub slots: i64,
     /// By column of `Cluster::custom_resources`. Missing columns hold nothing.
     custom: SmallVec<[Amount; 2]>,
+}
+
+/// One resource of a bundle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Column {
+    Cpu,
+    Memory,
+    Custom(usize),
+}
+
+impl Column {
+    /// `None` for what no node offers.
+    pub fn named(name: &str, cluster: &Cluster) -> Option<Self> {
+        match name {
+            CPU => Some(Self::Cpu),
+            MEMORY => Some(Self::Memory),
+            _ => {
+                cluster.custom_resources().iter().position(|known| known == name).map(Self::Custom)
+            }
+        }
+    }
+
+    pub fn of(self, bundle: &Bundle) -> Amount {
+        match self {
+            Self::Cpu => bundle.cpu,
+            Self::Memory => bundle.memory,
+            Self::Custom(column) => bundle.custom(column),
+        }
+    }
 }
 
 impl Bundle {

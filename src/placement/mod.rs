@@ -56,7 +56,7 @@ pub(crate) use audit::Audit;
 pub(crate) use audit::{footprint, holdings, stream_costs};
 pub(crate) use bid::Bid;
 pub(crate) use breakers::obey_rules;
-pub(crate) use bundle::Bundle;
+pub(crate) use bundle::{Bundle, Column};
 pub(crate) use counts::Counts;
 pub(crate) use dice::Dice;
 pub(crate) use draft::{Draft, DraftWorker};

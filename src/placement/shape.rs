@@ -122,6 +122,13 @@ impl Shape {
         self.demand.clone()
     }
 
+    /// Its demand, slots aside.
+    pub fn size(&self) -> Bundle {
+        let mut size = self.demand();
+        size.slots = 0;
+        size
+    }
+
     /// What an average worker is expected to use; nothing unless there are measurements.
     pub fn worker_estimate(&self, cluster: &Cluster) -> CpuMemory {
         let all = self.demand.load(cluster).both();

@@ -1,7 +1,7 @@
 //! Proofs by counting that a job does not fit, which need no search.
 
 use super::bounds::{clique, joint_capacity, node_capacity, occupied};
-use super::bundle::Bundle;
+use super::bundle::{Bundle, Column};
 use super::job::Job;
 use super::shape::Shape;
 use super::sketch::Sketch;
@@ -11,24 +11,6 @@ use crate::model::{Amount, NodeId};
 const MOST_FILTERS: usize = 16;
 /// How many nodes are asked about a part before it is first checked whether they suffice.
 const FIRST_NODES: usize = 16;
-
-/// Something that nodes offer in amounts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Column {
-    Cpu,
-    Memory,
-    Custom(usize),
-}
-
-impl Column {
-    pub fn of(self, bundle: &Bundle) -> Amount {
-        match self {
-            Self::Cpu => bundle.cpu,
-            Self::Memory => bundle.memory,
-            Self::Custom(column) => bundle.custom(column),
-        }
-    }
-}
 
 /// What a count shows to be missing. `filter` is set when only the parts with that filter count.
 #[derive(Clone, Debug)]

@@ -80,10 +80,8 @@ impl Vacancies {
             }
             reach = reach.max(nodes);
         }
-        let (demand, usable) = (shape.demand(), &self.so_far[reach.checked_sub(1)?].0);
-        let mut need = demand;
-        need.slots = 0;
-        (!usable.covers(&need)).then(|| Shortage::Total(usable.clone()))
+        let usable = &self.so_far[reach.checked_sub(1)?].0;
+        (!usable.covers(&shape.size())).then(|| Shortage::Total(usable.clone()))
     }
 
     /// How many of a part the first nodes have room for, counting no further than it has.

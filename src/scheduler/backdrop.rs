@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::round::Round;
 use super::tenancy::{Bystanders, Stake, Tenancy};
-use crate::model::{Cluster, NodeId, NodeState, TopologyPlacement};
+use crate::model::{Cluster, NodeId, TopologyPlacement};
 use crate::placement::{Audit, Bundle, Ledger, TopologyId};
 
 /// Empty, it makes a round count everything.
@@ -83,13 +83,11 @@ impl Backdrop {
         bystanders
     }
 
-    /// `cluster` is the whole one, with these states already.
-    pub fn restate(&mut self, cluster: &Arc<Cluster>, states: &[(&str, NodeState)]) {
-        for ledger in self.ledgers.values_mut() {
-            if cluster.cells().len() == 1 {
-                ledger.restate(Arc::clone(cluster));
-            } else if states.iter().any(|(name, _)| ledger.cluster().node_id(name).is_some()) {
-                ledger.restate(Arc::new(ledger.cluster().with_states(states)));
+    /// `cluster` is the whole one, in which these nodes have their new states already.
+    pub fn restate(&mut self, cluster: &Arc<Cluster>, nodes: &[NodeId]) {
+        for (&cell, ledger) in &mut self.ledgers {
+            if nodes.iter().any(|&node| cluster.rack(cluster.rack_of(node)).cell() == cell) {
+                ledger.restate(cluster.only_cell(cell));
             }
         }
     }

@@ -69,8 +69,7 @@ impl<'a> Cells<'a> {
 
     /// A cell as a cluster of its own.
     pub fn cluster(&self, cell: usize) -> Arc<Cluster> {
-        let whole = &self.snapshot.cluster;
-        if self.pool_of.len() == 1 { Arc::clone(whole) } else { Arc::new(whole.only_cell(cell)) }
+        self.snapshot.cluster.only_cell(cell)
     }
 
     /// A topology compiled against one cell's cluster.

@@ -74,7 +74,7 @@ impl Setbacks {
     /// Whether so much has failed that a topology this large is not worth a try.
     pub fn is_hopeless(&self, shape: &Shape) -> bool {
         self.failures >= PATIENCE
-            && self.least_failed.iter().any(|failed| size(shape).covers(failed))
+            && self.least_failed.iter().any(|failed| shape.size().covers(failed))
     }
 
     pub fn has_failed(&self, shape: &Shape) -> bool {
@@ -89,9 +89,9 @@ impl Setbacks {
         let shape = bid.shape();
         if !shape.is_constrained() {
             self.failures += 1;
-            if !self.least_failed.iter().any(|failed| size(shape).covers(failed)) {
-                self.least_failed.retain(|failed| !failed.covers(&size(shape)));
-                self.least_failed.push(size(shape));
+            if !self.least_failed.iter().any(|failed| shape.size().covers(failed)) {
+                self.least_failed.retain(|failed| !failed.covers(&shape.size()));
+                self.least_failed.push(shape.size());
             }
         }
         // Bad luck says nothing of a twin that has dice of its own, but a proof does.
@@ -127,13 +127,6 @@ impl BriefRefusals {
             None => now.refusal(bid.shape()).unwrap_or_else(|| bid.glance(room)),
         }
     }
-}
-
-/// What it needs, slots aside.
-fn size(shape: &Shape) -> Bundle {
-    let mut size = shape.demand();
-    size.slots = 0;
-    size
 }
 
 fn alike(shape: &Shape) -> Alike {

@@ -8,7 +8,7 @@ use super::{Entry, Grant, PREFIX, hash, is_comment_or_blank, parse};
 use crate::files::atomic::write_privately;
 use crate::files::disk::{read_text, resolved};
 use crate::files::{MAX_TOML_BYTES, Report};
-use crate::model::Speller;
+use crate::model::{Speller, hexadecimal};
 
 const HEADING: &str = "# Who may call the rackwise service. Only the hashes of tokens are kept.\n";
 
@@ -109,8 +109,4 @@ fn format_entry(Entry { hash, grant }: &Entry) -> String {
     }
     text.extend(node.iter().map(|node| format!("node = {}\n", quoted(node))));
     text + &format!("sha256 = \"{}\"\n", hexadecimal(hash))
-}
-
-fn hexadecimal(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::Unevenness;
-use crate::model::{Amount, Status};
+use crate::model::{Amount, Status, first_few};
 
 /// Every rule that a placement breaks; never none.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -187,10 +187,7 @@ impl ViolationKind {
     }
 }
 
-/// The first few items, and how many more there are.
+/// A list as a message shows it.
 pub(super) fn abridged(items: impl ExactSizeIterator<Item: fmt::Display>) -> String {
-    const SHOWN: usize = 8;
-    let hidden = items.len().saturating_sub(SHOWN);
-    let shown = items.take(SHOWN).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
-    if hidden == 0 { shown } else { format!("{shown} and {hidden} more") }
+    first_few(items, 8)
 }

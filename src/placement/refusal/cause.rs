@@ -5,10 +5,10 @@ use std::iter::once;
 use super::survey::Survey;
 use super::{Cause, Confinement, Refusal, Verdict};
 use crate::model::{Amount, ComponentId};
-use crate::placement::bundle::Bundle;
+use crate::placement::bundle::{Bundle, Column};
 use crate::placement::job::Scope;
 use crate::placement::shape::Shape;
-use crate::placement::shortfall::{Column, Shortfall};
+use crate::placement::shortfall::Shortfall;
 use crate::placement::sketch::Sketch;
 
 pub(super) use crate::model::{CPU, MEMORY};

@@ -7,8 +7,9 @@ use super::{NodeGroup, NodeMiss, Obstacle};
 use crate::model::{Amount, Cluster, CpuMemory, Domain, NodeId};
 use crate::placement::backtrack::fill_node;
 use crate::placement::bounds::occupied;
+use crate::placement::bundle::Column;
 use crate::placement::misfit::Misfit;
-use crate::placement::shortfall::{Column, is_usable};
+use crate::placement::shortfall::is_usable;
 use crate::placement::sketch::Sketch;
 use crate::placement::terms::QuotaSource;
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::cause::{CPU, MEMORY};
 use super::{Cause, Confinement, NodeGroup, Obstacle, Refusal, Verdict};
-use crate::model::Amount;
+use crate::model::{Amount, counted};
 
 /// The most groups of nodes that the text gives.
 const MOST_GROUPS: usize = 6;
@@ -57,7 +57,8 @@ impl Refusal {
             }
             Cause::Slots { workers, slots, rule, components, selected } => {
                 f.write_str(&selection(*selected, components.first().map_or("", String::as_str)))?;
-                let (workers, slots) = (counted(*workers, "worker"), counted(*slots, "slot"));
+                let (workers, slots) =
+                    (counted(*workers as usize, "worker"), counted(*slots as usize, "slot"));
                 let components = components.join("`, `");
                 write!(
                     f,
@@ -78,7 +79,11 @@ impl Refusal {
                     Verdict::GaveUp => "a placement may exist, but none was found",
                     _ => "the components do not fit together in any arrangement",
                 })?;
-                write!(f, "; one try left out {} of `{component}`", counted(*left_over, "executor"))
+                write!(
+                    f,
+                    "; one try left out {} of `{component}`",
+                    counted(*left_over as usize, "executor")
+                )
             }
         }
     }
@@ -108,7 +113,11 @@ impl Refusal {
                 remedies.push(format!("{} {}", self.supply(), quantity(*needed - *free, resource)));
             }
             Cause::Slots { workers, slots, rule, .. } => {
-                remedies.push(format!("{} {}", self.supply(), counted(workers - slots, "slot")));
+                remedies.push(format!(
+                    "{} {}",
+                    self.supply(),
+                    counted(workers.saturating_sub(*slots) as usize, "slot")
+                ));
                 remedies.push(format!("relax {rule}"));
             }
             Cause::Load { resource, .. } => remedies.push(cooling(resource)),
@@ -239,8 +248,4 @@ fn noun(resource: &str) -> &str {
 
 fn quantity(amount: Amount, resource: &str) -> String {
     format!("{amount} {}", if resource == MEMORY { "MB" } else { noun(resource) })
-}
-
-fn counted(count: u32, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }

@@ -31,7 +31,7 @@ impl SubmitCheck {
         let rooms = |cell: usize| {
             let whole = cluster.only_cell(cell);
             let sample = whole.revived(whole.node_ids().len().div_ceil(SAMPLE_NODES).max(1));
-            [sample, whole].map(|cluster| Room::new(Arc::new(cluster)))
+            [Arc::new(sample), whole].map(Room::new)
         };
         let has_limits = cluster.scheduling().limits != Limits::default()
             || cluster.owners().iter().any(|it| it.rate.is_some() || !it.limit.is_empty())

@@ -11,9 +11,9 @@ impl Tenancy<'_> {
     pub fn headroom(&self, index: usize, pool: usize, elsewhere: u64) -> Option<(u64, Hold)> {
         let tenant = &self.tenants[index];
         let (capacity, used) = (&self.pools[pool].capacity, &self.pools[pool].used[tenant.owner]);
-        let binding = self.owner_limits(tenant.owner).filter_map(|(resource, axis, fraction)| {
+        let binding = self.owner_limits(tenant.owner).filter_map(|(resource, column, fraction)| {
             let [used, each] =
-                [used, &tenant.size].map(|it| axis.of(it).share_of(axis.of(capacity)));
+                [used, &tenant.size].map(|it| column.of(it).share_of(column.of(capacity)));
             let left = fraction + TOLERANCE - used;
             let hold = Hold::OwnerLimit { resource: resource.to_owned(), fraction };
             (each > 0.0 || left < 0.0).then(|| ((left / each) as u64, hold))
@@ -28,10 +28,10 @@ impl Tenancy<'_> {
         let account = &self.accounts[tenant.owner];
         let covered = account.running.iter().filter(|&&(_, running)| self.is_guaranteed(running));
         let needed =
-            account.guarantee.iter().filter(|(axis, _)| axis.of(&tenant.size) > Amount::ZERO);
-        let copies = needed.map(|&(axis, most)| {
-            let sizes = covered.clone().map(|&(_, running)| axis.of(&self.tenants[running].size));
-            (most - sizes.sum()).holds(axis.of(&tenant.size))
+            account.guarantee.iter().filter(|(column, _)| column.of(&tenant.size) > Amount::ZERO);
+        let copies = needed.map(|&(column, most)| {
+            let sizes = covered.clone().map(|&(_, running)| column.of(&self.tenants[running].size));
+            (most - sizes.sum()).holds(column.of(&tenant.size))
         });
         copies.min().map_or(0, u64::from)
     }

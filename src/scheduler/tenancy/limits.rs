@@ -1,8 +1,9 @@
 //! Limits on what starts: fractions of a pool, rates, and a cell's minimum size.
 
 use super::Tenancy;
-use super::measure::{Axis, by_axis, stated};
+use super::measure::{by_column, stated};
 use crate::model::{Rate, Time, Tokens};
+use crate::placement::Column;
 use crate::scheduler::Hold;
 
 /// Shares that differ by less than this are equal.
@@ -39,8 +40,8 @@ impl Tenancy<'_> {
         }
         let (limits, account) = (&cluster.scheduling().limits, &self.accounts[tenant.owner]);
         let capacity = &self.pools[pool].capacity;
-        for (resource, axis, fraction) in self.owner_limits(tenant.owner) {
-            let share = axis.of(&self.use_with(index, pool)).share_of(axis.of(capacity));
+        for (resource, column, fraction) in self.owner_limits(tenant.owner) {
+            let share = column.of(&self.use_with(index, pool)).share_of(column.of(capacity));
             if share > fraction + TOLERANCE && !self.is_guaranteed(index) {
                 return Some(Hold::OwnerLimit { resource: resource.to_owned(), fraction });
             }
@@ -51,8 +52,8 @@ impl Tenancy<'_> {
         short.max_by_key(Hold::is_final).or_else(|| {
             // Tested before the tenant is counted, so that one larger than the limit can still start.
             let reached =
-                by_axis(&limits.round, cluster).into_iter().find(|&(_, axis, fraction)| {
-                    axis.of(&self.pools[pool].started).share_of(axis.of(capacity))
+                by_column(&limits.round, cluster).into_iter().find(|&(_, column, fraction)| {
+                    column.of(&self.pools[pool].started).share_of(column.of(capacity))
                         >= fraction - TOLERANCE
                 });
             reached.map(|(resource, _, fraction)| Hold::RoundLimit {
@@ -65,15 +66,15 @@ impl Tenancy<'_> {
     pub fn below_minimum(&self, index: usize, cell: usize) -> Option<Hold> {
         let (size, cell) = (&self.tenants[index].size, self.cells.cell(cell));
         let minimum = stated(&cell.min_topology, &self.snapshot.cluster);
-        let is_below = minimum.iter().any(|&(axis, least)| axis.of(size) < least);
+        let is_below = minimum.iter().any(|&(column, least)| column.of(size) < least);
         is_below.then(|| Hold::BelowMinimum { cell: cell.name.clone() })
     }
 
     /// An owner's own limits, and the general ones for the other resources.
-    pub(super) fn owner_limits(&self, owner: usize) -> impl Iterator<Item = (&str, Axis, f64)> {
+    pub(super) fn owner_limits(&self, owner: usize) -> impl Iterator<Item = (&str, Column, f64)> {
         let (cluster, own) = (&*self.snapshot.cluster, &self.accounts[owner].owner.limit);
-        let general = by_axis(&cluster.scheduling().limits.owner, cluster).into_iter();
-        general.filter(|entry| !own.contains_key(entry.0)).chain(by_axis(own, cluster))
+        let general = by_column(&cluster.scheduling().limits.owner, cluster).into_iter();
+        general.filter(|entry| !own.contains_key(entry.0)).chain(by_column(own, cluster))
     }
 
     /// Counts a tenant as running, and against the limits unless it is being repaired.

@@ -2,95 +2,70 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Amount, CPU, Cluster, FairOrder, MEMORY, Resources};
-use crate::placement::Bundle;
-
-/// One resource of a bundle.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Axis {
-    Cpu,
-    Memory,
-    Custom(usize),
-}
-
-impl Axis {
-    /// `None` for what no node offers.
-    pub fn named(name: &str, cluster: &Cluster) -> Option<Self> {
-        match name {
-            CPU => Some(Self::Cpu),
-            MEMORY => Some(Self::Memory),
-            _ => {
-                cluster.custom_resources().iter().position(|known| known == name).map(Self::Custom)
-            }
-        }
-    }
-
-    pub fn of(self, bundle: &Bundle) -> Amount {
-        match self {
-            Self::Cpu => bundle.cpu,
-            Self::Memory => bundle.memory,
-            Self::Custom(column) => bundle.custom(column),
-        }
-    }
-}
+use crate::model::{Amount, Cluster, FairOrder, Resources};
+use crate::placement::{Bundle, Column};
 
 /// The entries of a table by resource that the cluster has the resource for.
-pub(super) fn by_axis<'t>(
+pub(super) fn by_column<'t>(
     table: &'t BTreeMap<String, f64>,
     cluster: &Cluster,
-) -> Vec<(&'t str, Axis, f64)> {
+) -> Vec<(&'t str, Column, f64)> {
     let entry = |(name, &value): (&'t String, &f64)| {
-        Some((name.as_str(), Axis::named(name, cluster)?, value))
+        Some((name.as_str(), Column::named(name, cluster)?, value))
     };
     table.iter().filter_map(entry).collect()
 }
 
 /// The resources of which an amount is stated, with that amount.
-pub(super) fn stated(resources: &Resources, cluster: &Cluster) -> Vec<(Axis, Amount)> {
+pub(super) fn stated(resources: &Resources, cluster: &Cluster) -> Vec<(Column, Amount)> {
     let custom = resources
         .custom
         .iter()
-        .filter_map(|(name, &amount)| Some((Axis::named(name, cluster)?, amount)));
-    let all =
-        [(Axis::Cpu, resources.cpu), (Axis::Memory, resources.memory_mb)].into_iter().chain(custom);
+        .filter_map(|(name, &amount)| Some((Column::named(name, cluster)?, amount)));
+    let all = [(Column::Cpu, resources.cpu), (Column::Memory, resources.memory_mb)]
+        .into_iter()
+        .chain(custom);
     all.filter(|&(_, amount)| amount > Amount::ZERO).collect()
 }
 
 #[derive(Debug)]
 pub(super) enum Measure {
-    Dominant(Vec<Axis>),
-    Scarcity(Vec<(Axis, f64)>),
+    Dominant(Vec<Column>),
+    Scarcity(Vec<(Column, f64)>),
 }
 
 impl Measure {
     pub fn new(cluster: &Cluster) -> Self {
         let fairness = &cluster.scheduling().fairness;
         if fairness.order == FairOrder::Scarcity {
-            let worths = by_axis(&fairness.scarcity, cluster).into_iter();
-            let worths: Vec<_> = worths.map(|(_, axis, worth)| (axis, worth)).collect();
+            let worths = by_column(&fairness.scarcity, cluster).into_iter();
+            let worths: Vec<_> = worths.map(|(_, column, worth)| (column, worth)).collect();
             if worths.iter().any(|&(_, worth)| worth > 0.0) {
                 return Self::Scarcity(worths);
             }
         } else {
-            let axes = fairness.resources.iter().filter_map(|name| Axis::named(name, cluster));
-            let axes: Vec<_> = axes.collect();
-            if !axes.is_empty() {
-                return Self::Dominant(axes);
+            let columns = fairness.resources.iter().filter_map(|name| Column::named(name, cluster));
+            let columns: Vec<_> = columns.collect();
+            if !columns.is_empty() {
+                return Self::Dominant(columns);
             }
         }
         // No node has anything that counts, and shares that are all 0 would turn fairness off.
-        Self::Dominant(vec![Axis::Cpu, Axis::Memory])
+        Self::Dominant(vec![Column::Cpu, Column::Memory])
     }
 
     pub fn share(&self, bundle: &Bundle, capacity: &Bundle) -> f64 {
         match self {
-            Self::Dominant(axes) => axes
+            Self::Dominant(columns) => columns
                 .iter()
-                .map(|axis| axis.of(bundle).share_of(axis.of(capacity)))
+                .map(|column| column.of(bundle).share_of(column.of(capacity)))
                 .fold(0.0, f64::max),
             Self::Scarcity(worths) => {
                 let worth = |bundle| {
-                    worths.iter().map(|(axis, each)| axis.of(bundle).to_f64() * each).sum::<f64>()
+                    worths
+                        .iter()
+                        .map(|(column, each)| column.of(bundle).to_f64() * each)
+                        .sum::<f64>()
                 };
                 if worth(capacity) > 0.0 { worth(bundle) / worth(capacity) } else { 0.0 }
             }

@@ -24,11 +24,11 @@ use super::cells::Cells;
 use super::report::Eviction;
 use super::{Hold, Snapshot};
 use crate::model::{Amount, FairOrder, History, Owner, Placement, PriorityClass, Topology};
-use crate::placement::{Bundle, Dice};
+use crate::placement::{Bundle, Column, Dice};
 use bystanders::{Holding, Importance};
 use evictions::Contest;
 use limits::Bucket;
-use measure::{Axis, Call, Measure, fair_shares, stated};
+use measure::{Call, Measure, fair_shares, stated};
 
 /// One topology, by its index in the snapshot.
 pub(super) struct Tenant<'a> {
@@ -68,7 +68,7 @@ struct Account<'a> {
     owner: Owner,
     /// By pool.
     bystanders: Option<&'a BTreeMap<usize, Holding>>,
-    guarantee: Vec<(Axis, Amount)>,
+    guarantee: Vec<(Column, Amount)>,
     /// Its running tenants, as rank and index.
     running: BTreeSet<(usize, usize)>,
     /// Those of them that the guarantee covers.
@@ -239,8 +239,8 @@ impl<'a> Tenancy<'a> {
             return false;
         }
         let has_room = |sum: &Bundle, size: &Bundle| {
-            account.guarantee.iter().all(|&(axis, most)| axis.of(sum) + axis.of(size) <= most)
-                && account.guarantee.iter().any(|&(axis, _)| axis.of(size) > Amount::ZERO)
+            account.guarantee.iter().all(|&(column, most)| column.of(sum) + column.of(size) <= most)
+                && account.guarantee.iter().any(|&(column, _)| column.of(size) > Amount::ZERO)
         };
         if tenant.cell.is_none() {
             let mut used = Bundle::default();

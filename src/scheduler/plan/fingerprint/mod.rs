@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 use crate::model::{
     Ackers, Amount, Cluster, Component, DEFAULT_NAME, Domain, Keyword, Machine, Node, NodeFilter,
     Owner, Placement, Request, Resources, Rules, SharedMemory, Spread, StrategyChoice, Topology,
-    TopologyPlacement, TopologySpec, keywords,
+    TopologyPlacement, TopologySpec, hexadecimal, keywords,
 };
 use crate::scheduler::Snapshot;
 
@@ -48,7 +48,7 @@ impl Fingerprint {
     /// The fingerprint of a snapshot. Its [`State`](crate::model::State) does not count.
     pub fn of(snapshot: &Snapshot) -> Self {
         Self {
-            cluster: hexadecimal(hash(|out| out.cluster(&snapshot.cluster))),
+            cluster: hexadecimal(&hash(|out| out.cluster(&snapshot.cluster))),
             topologies: of_topologies(&snapshot.topologies),
             placement: of_placement(&snapshot.running),
         }
@@ -77,17 +77,13 @@ fn of_placement(placement: &Placement) -> String {
 
 fn combined(mut hashes: Vec<Hash>) -> String {
     hashes.sort_unstable();
-    hexadecimal(Sha256::digest(hashes.as_flattened()).into())
+    hexadecimal(&Sha256::digest(hashes.as_flattened()))
 }
 
 fn hash(encode: impl FnOnce(&mut Encoder)) -> Hash {
     let mut encoder = Encoder::default();
     encode(&mut encoder);
     Sha256::digest(&encoder.0).into()
-}
-
-fn hexadecimal(hash: Hash) -> String {
-    hash.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Bytes from which the values could be read back, so that no two states share them.

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::model::{counted, first_few};
+
 /// The most moves that the one-line form names.
 const MOST_NAMED: usize = 4;
 
@@ -39,20 +41,9 @@ impl fmt::Display for WorkerMove {
 
 impl fmt::Display for RoomOffer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (moves, nodes) = (first_few(&self.moves), first_few(&self.nodes));
+        let (moves, nodes) =
+            (first_few(self.moves.iter(), MOST_NAMED), first_few(self.nodes.iter(), MOST_NAMED));
         write!(f, "This is fragmentation, not shortage: move {moves}, and it fits on {nodes}. ")?;
-        write!(f, "A rebalance does so, restarting {}.", workers(self.moves.len()))
-    }
-}
-
-fn workers(count: usize) -> String {
-    format!("{count} worker{}", if count == 1 { "" } else { "s" })
-}
-
-fn first_few(items: &[impl ToString]) -> String {
-    let named: Vec<String> = items.iter().take(MOST_NAMED).map(ToString::to_string).collect();
-    match items.len() - named.len() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
+        write!(f, "A rebalance does so, restarting {}.", counted(self.moves.len(), "worker"))
     }
 }
