@@ -15,7 +15,7 @@ use crate::files::printable;
 use crate::model::{Amount, Status, counted};
 use crate::placement::{Figures, NetworkCost};
 use crate::scheduler::questions::{
-    Bound, Distance, Explanation, Limit, Narrowing, Remedy, Rule, Site, StreamCost,
+    Bound, Distance, Explanation, Limit, Narrowing, RackShare, Remedy, Rule, StreamCost,
 };
 
 /// A saving below this does not show in three decimals.
@@ -77,7 +77,7 @@ fn write_table(
     write_section(out, "Any one of these places it (each was tried)", remedies)?;
     write_section(out, "Standing", [standing(answer)])?;
     write_section(out, "It cannot leave a draining node", &answer.undrained)?;
-    write_section(out, "Where", answer.racks.iter().map(site))?;
+    write_section(out, "Where", answer.racks.iter().map(rack_share))?;
     let nodes = answer.fewest_nodes.iter().map(|nodes| bound(nodes, "node"));
     let bounds = [bound(&answer.fewest_workers, "worker")].into_iter().chain(nodes);
     write_section(out, "It needs at least", bounds)?;
@@ -126,7 +126,7 @@ fn size(figures: &Figures) -> String {
     )
 }
 
-fn site(Site { rack, nodes, workers }: &Site) -> String {
+fn rack_share(RackShare { rack, nodes, workers }: &RackShare) -> String {
     format!("{rack}: {} on {}", counted(*workers, "worker"), some_of(nodes))
 }
 

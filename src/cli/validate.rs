@@ -9,7 +9,7 @@ use super::Outcome;
 use super::arguments::Printing;
 use super::flux::Flux;
 use super::output;
-use crate::files::survey::{Content, Surveyed, survey};
+use crate::files::identify::{Content, Identified, identify};
 use crate::files::{Kind, Report, printable};
 use crate::model::counted;
 
@@ -42,7 +42,7 @@ struct FileVerdict {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let (files, report) = survey(&arguments.paths, &arguments.flux.options());
+    let (files, report) = identify(&arguments.paths, &arguments.flux.options());
     let files = files.iter().map(FileVerdict::of).collect();
     let verdict = Verdict { valid: report.errors() == 0, files, report: &report };
     output::show_report(&report);
@@ -66,7 +66,7 @@ impl Verdict<'_> {
 }
 
 impl FileVerdict {
-    fn of(file: &Surveyed) -> Self {
+    fn of(file: &Identified) -> Self {
         Self {
             file: file.path.to_string_lossy().into_owned(),
             kind: file.kind,

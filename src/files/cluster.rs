@@ -22,8 +22,8 @@ use super::without_import::MapSource;
 use super::{Diagnostic, Kind, Loaded, Report, Severity};
 use crate::model::limits::{MAX_LABELS, MAX_NODES, MAX_SLOTS, MAX_SLOTS_PER_NODE};
 use crate::model::{
-    Cluster, ClusterSpec, DEFAULT_RACK, FIRST_PORT, Fault, Machine, Node, NodeState, Part,
-    RackSpec, Resources, Scheduling, excess, unlisted_resources,
+    Cluster, ClusterSpec, DEFAULT_RACK, FIRST_PORT, Fault, Machine, Node, NodeState, RackSpec,
+    Resources, Scheduling, SpecPart, excess, unlisted_resources,
 };
 
 const RACK_MAP: &str = "rack_map";
@@ -101,14 +101,14 @@ fn read_spec(
         let fix = "add a [[racks.nodes]] table; if there was one, the file was cut off";
         file.complain(Severity::Error, Complaint::new("the cluster has no nodes", fix));
     }
-    let owners = file.list("owners", Part::Owner, read_owner);
-    let classes = file.list("classes", Part::Class, read_class);
+    let owners = file.list("owners", SpecPart::Owner, read_owner);
+    let classes = file.list("classes", SpecPart::Class, read_class);
     let spec = ClusterSpec {
         name,
         scheduling: Scheduling { classes, ..scheduling.unwrap_or_default() },
         racks: racks.racks,
         owners,
-        cells: file.list("cells", Part::Cell, read_cell),
+        cells: file.list("cells", SpecPart::Cell, read_cell),
         service: file.get("service", |value| value.table(read_service)).unwrap_or_default(),
         nightly: file.get("rebalance", |value| value.table(read_nightly)?),
     };
@@ -116,7 +116,7 @@ fn read_spec(
 }
 
 fn read_scheduling(table: &mut Table<'_, '_>) -> Scheduling {
-    table.becomes(Part::Scheduling);
+    table.becomes(SpecPart::Scheduling);
     Scheduling {
         min_worker_cpu: table.get("min_worker_cpu", Value::amount).unwrap_or_default(),
         strategy: read_strategy(table),
@@ -186,7 +186,7 @@ impl<'l> Racks<'l> {
 
     fn read_rack(&mut self, table: &mut Table<'_, '_>) {
         let groups_before = self.groups;
-        table.becomes(Part::Rack(self.racks.len()));
+        table.becomes(SpecPart::Rack(self.racks.len()));
         let name = table.require("name", "\"r01\"", Value::name).unwrap_or_default();
         let cell = table.get("cell", Value::name);
         let rack = self.add(&name, Traits::read(table));
@@ -243,7 +243,7 @@ impl<'l> Racks<'l> {
         for host in hosts {
             let rack = rack.unwrap_or_else(|| self.rack_of(&host));
             let (machine, state) = by_rack.entry(rack).or_insert_with(|| {
-                table.becomes(Part::Node(rack, self.racks[rack].nodes.len()));
+                table.becomes(SpecPart::Node(rack, self.racks[rack].nodes.len()));
                 let Traits { labels, taints, state } = self.traits[rack].with(&own);
                 let (capacity, ports) = (capacity.clone(), ports.clone());
                 (Arc::new(Machine { capacity, raw, ports, labels, taints }), state)

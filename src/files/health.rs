@@ -1,10 +1,10 @@
 //! The `[scheduling.health]` table of a cluster file.
 
 use super::reader::{Table, Value};
-use crate::model::{HealthPolicy, Part};
+use crate::model::{HealthPolicy, SpecPart};
 
 pub(super) fn read_health(table: &mut Table<'_, '_>) -> HealthPolicy {
-    table.becomes(Part::Health);
+    table.becomes(SpecPart::Health);
     let plain = HealthPolicy::default();
     HealthPolicy {
         stale_after: table.get("stale_after", Value::duration).unwrap_or(plain.stale_after),

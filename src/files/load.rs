@@ -2,10 +2,10 @@
 
 use super::reader::{Complaint, Table, Value};
 use crate::model::limits::{MAX_LOAD_FACTOR, MAX_MULTIPLIER, MAX_SUBSET};
-use crate::model::{CPU, CpuMemory, LoadPolicy, MEMORY, Part, Weighers};
+use crate::model::{CPU, CpuMemory, LoadPolicy, MEMORY, SpecPart, Weighers};
 
 pub(super) fn read_load(table: &mut Table<'_, '_>) -> LoadPolicy {
-    table.becomes(Part::Load);
+    table.becomes(SpecPart::Load);
     let plain = LoadPolicy::default();
     let weight = |value: &Value<'_, '_>| {
         let weight = value.plain_number(MAX_MULTIPLIER.into())?;
@@ -26,7 +26,7 @@ pub(super) fn read_load(table: &mut Table<'_, '_>) -> LoadPolicy {
 }
 
 pub(super) fn read_weighers(table: &mut Table<'_, '_>) -> Weighers {
-    table.becomes(Part::Weighers);
+    table.becomes(SpecPart::Weighers);
     let plain = Weighers::default();
     let mut multiplier =
         |key, plain| table.get(key, |value| value.signed(MAX_MULTIPLIER.into())).unwrap_or(plain);

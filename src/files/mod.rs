@@ -29,6 +29,8 @@ mod disk;
 mod folders;
 mod health;
 mod hosts;
+#[cfg(feature = "cli")]
+pub(crate) mod identify;
 mod json;
 mod kind;
 mod load;
@@ -51,8 +53,6 @@ pub(crate) mod stamp;
 mod state;
 pub(crate) mod storm;
 mod strategy;
-#[cfg(feature = "cli")]
-pub(crate) mod survey;
 #[cfg(feature = "cli")]
 pub(crate) mod tokens;
 mod topology;
@@ -85,7 +85,7 @@ pub(crate) use workload::{MAX_OCCURRENCES, MAX_SPAN, read_workload};
 pub(crate) use write::cluster::format_cluster;
 pub(crate) use write::topology::format_topology;
 
-use crate::model::{Cluster, Offer, Placement, State, Topology};
+use crate::model::{Cluster, Inventory, Placement, State, Topology};
 use crate::scheduler::Plan;
 
 /// Bytes in a cluster file or a topology file.
@@ -209,9 +209,14 @@ pub(crate) fn read_inputs(
 ) -> Result<Loaded<(Cluster, Vec<Topology>)>, Report> {
     let mut report = Report::default();
     let cluster = report.absorb(read_cluster(cluster_path));
-    let offer = cluster.as_ref().map(Offer::of);
-    let topologies =
-        gather_topologies(topology_paths, options, Some(cluster_path), offer.as_ref(), &mut report);
+    let inventory = cluster.as_ref().map(Inventory::of);
+    let topologies = gather_topologies(
+        topology_paths,
+        options,
+        Some(cluster_path),
+        inventory.as_ref(),
+        &mut report,
+    );
     report.conclude(cluster.map(|cluster| (cluster, topologies)))
 }
 
@@ -240,10 +245,10 @@ fn gather_topologies(
     paths: &[PathBuf],
     options: &storm::Options,
     except: Option<&Path>,
-    offer: Option<&Offer<'_>>,
+    inventory: Option<&Inventory<'_>>,
     report: &mut Report,
 ) -> Vec<Topology> {
-    let gathered = gather_with_text(paths, options, except, offer, report, drop);
+    let gathered = gather_with_text(paths, options, except, inventory, report, drop);
     gathered.into_iter().map(|(topology, ())| topology).collect()
 }
 
@@ -252,7 +257,7 @@ fn gather_with_text<T: Send>(
     paths: &[PathBuf],
     options: &storm::Options,
     except: Option<&Path>,
-    offer: Option<&Offer<'_>>,
+    inventory: Option<&Inventory<'_>>,
     report: &mut Report,
     keep: fn(String) -> T,
 ) -> Vec<(Topology, T)> {
@@ -260,7 +265,7 @@ fn gather_with_text<T: Send>(
         let (name, text) = (path.to_string_lossy(), read_text(path, MAX_TOML_BYTES)?);
         let parse =
             if json::has_extension(path) { Document::parse_json } else { Document::parse_either };
-        let loaded = Named::read(&parse(&name, &text)?, offer)?;
+        let loaded = Named::read(&parse(&name, &text)?, inventory)?;
         Ok(loaded.map(|named| (named, keep(text))))
     };
     let mut files = folders::list_files(paths, &["toml"], except, report);
@@ -275,7 +280,9 @@ fn gather_with_text<T: Send>(
         .iter()
         .zip(own)
         .filter_map(|(path, own)| {
-            own.or_else(|| Some(converted.take(path, offer)?.map(|loaded| loaded.map(with_text))))
+            own.or_else(|| {
+                Some(converted.take(path, inventory)?.map(|loaded| loaded.map(with_text)))
+            })
         })
         .collect();
     let mut roster = Roster::default();

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::reader::Document;
 use super::{Diagnostic, Loaded, Place, Report, topology};
 use crate::model::limits::MAX_EXECUTORS;
-use crate::model::{Offer, Topology, excess};
+use crate::model::{Inventory, Topology, excess};
 
 /// A topology, with where its name is written.
 pub(super) struct Named {
@@ -18,9 +18,9 @@ pub(super) struct Named {
 impl Named {
     pub(super) fn read(
         document: &Document<'_>,
-        offer: Option<&Offer<'_>>,
+        inventory: Option<&Inventory<'_>>,
     ) -> Result<Loaded<Self>, Report> {
-        let loaded = topology::read(document, offer)?;
+        let loaded = topology::read(document, inventory)?;
         Ok(loaded.map(|topology| Self { topology, place: document.place_of("name") }))
     }
 }

@@ -7,8 +7,8 @@ use crate::model::limits::{
     MAX_AMOUNT, MAX_CUSTOM_RESOURCES, MAX_NODES, MAX_PROTECTED_FRACTION, MAX_RATE, MAX_WEIGHT,
 };
 use crate::model::{
-    Amount, CPU, Cell, Fairness, Limits, MEMORY, Owner, Part, Preemption, PriorityClass,
-    QueuePolicy, Rate, Resources,
+    Amount, CPU, Cell, Fairness, Limits, MEMORY, Owner, Preemption, PriorityClass, QueuePolicy,
+    Rate, Resources, SpecPart,
 };
 
 /// The custom resources, CPU and memory.
@@ -34,7 +34,7 @@ pub(super) fn read_preemption(value: &Value<'_, '_>) -> Option<Preemption> {
         return value.flag().map(|on| Preemption { urgency: on, fair_share: on, ..plain });
     }
     value.table(|table| {
-        table.becomes(Part::Preemption);
+        table.becomes(SpecPart::Preemption);
         Preemption {
             urgency: table.get("urgency", Value::flag).unwrap_or(plain.urgency),
             fair_share: table.get("fair_share", Value::flag).unwrap_or(plain.fair_share),
@@ -52,7 +52,7 @@ pub(super) fn read_preemption(value: &Value<'_, '_>) -> Option<Preemption> {
 }
 
 pub(super) fn read_limits(table: &mut Table<'_, '_>) -> Limits {
-    table.becomes(Part::Limits);
+    table.becomes(SpecPart::Limits);
     Limits {
         round: table.get("round", read_fractions).unwrap_or_default(),
         owner: table.get("owner", read_fractions).unwrap_or_default(),
@@ -62,7 +62,7 @@ pub(super) fn read_limits(table: &mut Table<'_, '_>) -> Limits {
 }
 
 pub(super) fn read_queue(table: &mut Table<'_, '_>) -> QueuePolicy {
-    table.becomes(Part::Queue);
+    table.becomes(SpecPart::Queue);
     let plain = QueuePolicy::default();
     QueuePolicy {
         max_overtakes: table.get("max_overtakes", Value::count).unwrap_or(plain.max_overtakes),

@@ -7,21 +7,21 @@ use super::strategy::read_strategy;
 use super::{Kind, Loaded, Report, Severity};
 use crate::model::limits::{MAX_AMOUNT, MAX_EXECUTORS, MAX_LABELS, MAX_LISTED_HOSTS, MAX_RATE};
 use crate::model::{
-    Ackers, Amount, Component, Domain, NodeFilter, Offer, Part, Request, Role, Rules, SharedMemory,
-    Spread, Stream, Topology, TopologySpec,
+    Ackers, Amount, Component, Domain, Inventory, NodeFilter, Request, Role, Rules, SharedMemory,
+    SpecPart, Spread, Stream, Topology, TopologySpec,
 };
 
-/// Reads a topology, and warns of what it names that is not on `offer`.
+/// Reads a topology, and warns of what it names that is not in `inventory`.
 pub(super) fn read(
     document: &Document<'_>,
-    offer: Option<&Offer<'_>>,
+    inventory: Option<&Inventory<'_>>,
 ) -> Result<Loaded<Topology>, Report> {
     Kind::Topology.expect(document)?;
     document.read(
         |file| read_spec(file, None),
         |spec, reader| {
-            if let Some(offer) = offer {
-                reader.trace(Severity::Warning, &offer.unmatched(&spec));
+            if let Some(inventory) = inventory {
+                reader.trace(Severity::Warning, &inventory.unmatched(&spec));
             }
             reader.accept(Topology::new(spec))
         },
@@ -30,7 +30,7 @@ pub(super) fn read(
 
 /// A topology that is a table of another file. It needs no `name` if it is given one.
 pub(super) fn read_inline(table: &mut Table<'_, '_>, name: Option<&str>) -> Option<Topology> {
-    table.becomes(Part::Whole);
+    table.becomes(SpecPart::Whole);
     let spec = read_spec(table, name);
     table.accept(Topology::new(spec))
 }
@@ -44,22 +44,22 @@ fn read_spec(file: &mut Table<'_, '_>, usual_name: Option<&str>) -> TopologySpec
     let read_defaults = |table: &mut Table<'_, '_>| read_request(table, &Request::default());
     let defaults = file.get("defaults", |value| value.table(read_defaults)).unwrap_or_default();
     let read_acker = |table: &mut Table<'_, '_>| {
-        table.becomes(Part::Acker);
+        table.becomes(SpecPart::Acker);
         read_request(table, &defaults)
     };
     spec.acker = file.get("acker", |value| value.table(read_acker)).unwrap_or(defaults.clone());
     for (key, role) in [("spouts", Role::Spout), ("bolts", Role::Bolt)] {
         file.each(key, |table| {
-            table.becomes(Part::Component(spec.components.len()));
+            table.becomes(SpecPart::Component(spec.components.len()));
             spec.components.push(read_component(table, role, &defaults));
         });
     }
     file.each("streams", |table| {
-        table.becomes(Part::Stream(spec.streams.len()));
+        table.becomes(SpecPart::Stream(spec.streams.len()));
         spec.streams.push(read_stream(table));
     });
     file.each("shared_memory", |table| {
-        table.becomes(Part::SharedMemory(spec.shared_memory.len()));
+        table.becomes(SpecPart::SharedMemory(spec.shared_memory.len()));
         spec.shared_memory.push(read_shared_memory(table));
     });
     spec

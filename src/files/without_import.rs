@@ -8,7 +8,7 @@ use super::reader::{Complaint, Value};
 use super::roster::Named;
 use super::storm::{self, layout::is_storms};
 use super::{Diagnostic, Loaded, Place, Report};
-use crate::model::{ClusterSpec, Offer};
+use crate::model::{ClusterSpec, Inventory};
 
 pub(super) struct Converted;
 
@@ -34,7 +34,7 @@ impl Converted {
     pub fn take(
         &mut self,
         _path: &Path,
-        _offer: Option<&Offer<'_>>,
+        _offer: Option<&Inventory<'_>>,
     ) -> Option<Result<Loaded<Named>, Report>> {
         None
     }

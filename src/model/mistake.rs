@@ -51,14 +51,14 @@ impl Mistake {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Location {
     /// The part that holds it.
-    pub part: Part,
+    pub part: SpecPart,
     /// Its key, as files spell it.
     pub key: &'static str,
 }
 
 /// A part of a spec, by its position from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Part {
+pub(crate) enum SpecPart {
     /// The topology, cluster or placement itself.
     Whole,
     /// The ackers' request.
@@ -103,7 +103,7 @@ pub(crate) enum Part {
     Nightly,
 }
 
-impl Part {
+impl SpecPart {
     pub(crate) fn key(self, key: &'static str) -> Location {
         Location { part: self, key }
     }
@@ -112,27 +112,27 @@ impl Part {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.part {
-            Part::Whole => Ok(()),
-            Part::Acker => write!(f, "acker."),
-            Part::Component(index) => write!(f, "components[{index}]."),
-            Part::Stream(index) => write!(f, "streams[{index}]."),
-            Part::SharedMemory(index) => write!(f, "shared_memory[{index}]."),
-            Part::Rack(index) => write!(f, "racks[{index}]."),
-            Part::Node(rack, node) => write!(f, "racks[{rack}].nodes[{node}]."),
-            Part::Owner(index) => write!(f, "owners[{index}]."),
-            Part::Scheduling => write!(f, "scheduling."),
-            Part::Preemption => write!(f, "scheduling.preemption."),
-            Part::Limits => write!(f, "scheduling.limits."),
-            Part::Queue => write!(f, "scheduling.queue."),
-            Part::Health => write!(f, "scheduling.health."),
-            Part::Load => write!(f, "scheduling.load."),
-            Part::Weighers => write!(f, "scheduling.weighers."),
-            Part::Class(index) => write!(f, "classes[{index}]."),
-            Part::Cell(index) => write!(f, "cells[{index}]."),
-            Part::Entry(index) => write!(f, "topologies[{index}]."),
-            Part::Worker(entry, worker) => write!(f, "topologies[{entry}].workers[{worker}]."),
-            Part::Service => write!(f, "service."),
-            Part::Nightly => write!(f, "rebalance."),
+            SpecPart::Whole => Ok(()),
+            SpecPart::Acker => write!(f, "acker."),
+            SpecPart::Component(index) => write!(f, "components[{index}]."),
+            SpecPart::Stream(index) => write!(f, "streams[{index}]."),
+            SpecPart::SharedMemory(index) => write!(f, "shared_memory[{index}]."),
+            SpecPart::Rack(index) => write!(f, "racks[{index}]."),
+            SpecPart::Node(rack, node) => write!(f, "racks[{rack}].nodes[{node}]."),
+            SpecPart::Owner(index) => write!(f, "owners[{index}]."),
+            SpecPart::Scheduling => write!(f, "scheduling."),
+            SpecPart::Preemption => write!(f, "scheduling.preemption."),
+            SpecPart::Limits => write!(f, "scheduling.limits."),
+            SpecPart::Queue => write!(f, "scheduling.queue."),
+            SpecPart::Health => write!(f, "scheduling.health."),
+            SpecPart::Load => write!(f, "scheduling.load."),
+            SpecPart::Weighers => write!(f, "scheduling.weighers."),
+            SpecPart::Class(index) => write!(f, "classes[{index}]."),
+            SpecPart::Cell(index) => write!(f, "cells[{index}]."),
+            SpecPart::Entry(index) => write!(f, "topologies[{index}]."),
+            SpecPart::Worker(entry, worker) => write!(f, "topologies[{entry}].workers[{worker}]."),
+            SpecPart::Service => write!(f, "service."),
+            SpecPart::Nightly => write!(f, "rebalance."),
         }?;
         f.write_str(self.key)
     }

@@ -45,7 +45,7 @@ pub(crate) mod workload;
 
 pub use amount::Amount;
 pub(crate) use check::{
-    Offer, check_placement, excess, is_control, name_fault, range_fault, unlisted_resources,
+    Inventory, check_placement, excess, is_control, name_fault, range_fault, unlisted_resources,
 };
 pub use cluster::{Cluster, ClusterSpec, DEFAULT_RACK, NodeId, Rack, RackId, RackSpec};
 pub use component::{Component, Grouping, Request, Role, SharedMemory, Stream};
@@ -54,7 +54,7 @@ pub use health::{Exclusion, HealthPolicy};
 pub(crate) use keywords::{Keyword, keywords};
 pub(crate) use load::Shift;
 pub use load::{CpuMemory, LoadPolicy, Measurement, NodeLoad, Weighers};
-pub(crate) use mistake::{Fault, Location, Part};
+pub(crate) use mistake::{Fault, Location, SpecPart};
 pub use mistake::{Invalid, Mistake};
 pub use node::{FIRST_PORT, Machine, Node, NodeState};
 pub use placement::{Placement, Status, TopologyPlacement, Worker};

@@ -33,7 +33,7 @@ pub(crate) struct Scope<'a> {
 
 /// What one place of a `within_one` domain has free for a job.
 #[derive(Default)]
-struct Offer {
+struct Supply {
     free: Bundle,
     /// Of `free`, what is not on unfavoured hosts.
     welcome: Bundle,
@@ -118,11 +118,11 @@ impl<'a> Job<'a> {
             return vec![(self.room.cluster().place_of(worker.node, domain), 0.0)];
         }
         let demand = self.demand();
-        let rank = |(place, offer): (&'a str, Offer)| {
-            let wish = (!offer.has_favoured_host, !offer.welcome.covers(&demand));
-            (wish, self.strain(&demand, &offer.free), place)
+        let rank = |(place, supply): (&'a str, Supply)| {
+            let wish = (!supply.has_favoured_host, !supply.welcome.covers(&demand));
+            (wish, self.strain(&demand, &supply.free), place)
         };
-        let mut ranked: Vec<_> = self.offers(domain).into_iter().map(rank).collect();
+        let mut ranked: Vec<_> = self.supplies(domain).into_iter().map(rank).collect();
         ranked.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)).then(a.2.cmp(b.2)));
         ranked.into_iter().map(|(_, strain, place)| (Some(place), strain)).collect()
     }
@@ -137,23 +137,24 @@ impl<'a> Job<'a> {
         pairs.filter(|&(need, _)| need > 0.0).map(|(need, free)| need / free).fold(0.0, f64::max)
     }
 
-    fn offers(&self, domain: &Domain) -> FxHashMap<&'a str, Offer> {
+    fn supplies(&self, domain: &Domain) -> FxHashMap<&'a str, Supply> {
         let cluster = self.room.cluster();
         let terms = self.terms(None, Leniency::Ignored);
         let sketch = self.sketch(&terms);
-        let mut offers: FxHashMap<&str, Offer> = FxHashMap::default();
+        let mut supplies: FxHashMap<&str, Supply> = FxHashMap::default();
         for id in cluster.node_ids().filter(|&id| sketch.bars(id).is_none()) {
             let node = cluster.node(id);
             let usable = self.shape.filters.iter().any(|filter| filter.allows(&node.machine));
             if let Some(place) = cluster.place_of(id, domain).filter(|_| usable) {
-                let (offer, favour) = (offers.entry(place).or_default(), self.shape.favour(node));
-                offer.free += self.room.free(id);
-                offer.has_favoured_host |= favour == Favour::Favoured;
+                let (supply, favour) =
+                    (supplies.entry(place).or_default(), self.shape.favour(node));
+                supply.free += self.room.free(id);
+                supply.has_favoured_host |= favour == Favour::Favoured;
                 if favour != Favour::Unfavoured {
-                    offer.welcome += self.room.free(id);
+                    supply.welcome += self.room.free(id);
                 }
             }
         }
-        offers
+        supplies
     }
 }

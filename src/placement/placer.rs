@@ -1,6 +1,6 @@
 //! The loop around a strategy: which terms to try, and what to do when it gets stuck.
 
-use super::backtrack::{self, Outcome, Steps};
+use super::backtrack::{self, Ending, Steps};
 use super::bundle::Bundle;
 use super::draft::Draft;
 use super::job::{Job, Scope};
@@ -95,9 +95,9 @@ impl Job<'_> {
             let ways = (open.len() - tried).min(SCOPES_SHARING_STEPS) as u64;
             let share = steps.left() / ways;
             match steps.lend(share, |steps| backtrack::search(self, scope, strategy, steps)) {
-                Outcome::Placed(draft) => return Ok(draft),
-                Outcome::Impossible => {}
-                Outcome::OutOfSteps => verdict = Verdict::GaveUp,
+                Ending::Placed(draft) => return Ok(draft),
+                Ending::Impossible => {}
+                Ending::OutOfSteps => verdict = Verdict::GaveUp,
             }
         }
         let scope = roomiest(&open, |scope| scope).expect("open_scopes gives at least one");

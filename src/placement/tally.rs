@@ -8,17 +8,17 @@ use super::terms::Terms;
 use crate::model::{Cluster, Domain, NodeId};
 
 /// A quota and one place of its domain.
-type Cell<'a> = (usize, &'a str);
+type QuotaPlace<'a> = (usize, &'a str);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Tally<'a> {
     terms: &'a Terms,
     cluster: &'a Cluster,
-    held: FxHashMap<Cell<'a>, u32>,
+    held: FxHashMap<QuotaPlace<'a>, u32>,
     /// By quota and group: the places that hold more than `each`.
-    extras_used: FxHashMap<Cell<'a>, u32>,
+    extras_used: FxHashMap<QuotaPlace<'a>, u32>,
     /// Set when this tally sees only a piece of the topology: what that piece held at the start.
-    ceilings: Option<FxHashMap<Cell<'a>, u32>>,
+    ceilings: Option<FxHashMap<QuotaPlace<'a>, u32>>,
 }
 
 impl<'a> Tally<'a> {
@@ -59,7 +59,7 @@ impl<'a> Tally<'a> {
         self.cell(quota, node).and_then(|cell| self.held.get(&cell)).copied().unwrap_or(0)
     }
 
-    fn most(&self, cell: Cell<'a>, node: NodeId, held: u32) -> u32 {
+    fn most(&self, cell: QuotaPlace<'a>, node: NodeId, held: u32) -> u32 {
         let quota = &self.terms.quotas[cell.0];
         let shared = quota.domain != Domain::Node || quota.extras > 0 || quota.nesting.is_some();
         if let Some(ceilings) = self.ceilings.as_ref().filter(|_| shared) {
@@ -85,7 +85,7 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn cell(&self, quota: usize, node: NodeId) -> Option<Cell<'a>> {
+    fn cell(&self, quota: usize, node: NodeId) -> Option<QuotaPlace<'a>> {
         Some((quota, self.cluster.place_of(node, &self.terms.quotas[quota].domain)?))
     }
 }

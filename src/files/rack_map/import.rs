@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::machines::Machine;
+use super::machines::MappedMachine;
 use super::{Facts, RackMap, host_list, is_address};
 use crate::files::storm::supervisor::Supervisor;
 use crate::files::{Diagnostic, Place, Report};
 use crate::model::limits::{MAX_NODES, MAX_SLOTS};
 use crate::model::{
-    self, Amount, Cluster, ClusterSpec, FIRST_PORT, Fault, Node, Owner, RackSpec, Resources,
+    Amount, Cluster, ClusterSpec, FIRST_PORT, Fault, Machine, Node, Owner, RackSpec, Resources,
     counted, excess, keywords,
 };
 
@@ -47,7 +47,7 @@ impl Import {
         };
         let mut notices = map.notices.clone();
         let machines = distinct_machines(map, self.hosts, &mut notices);
-        let slots = |it: &Machine<'_>| self.slots(&it.first.facts) as u64;
+        let slots = |it: &MappedMachine<'_>| self.slots(&it.first.facts) as u64;
         let too_many = excess("nodes", machines.len() as u64, MAX_NODES)
             .or_else(|| excess("slots", machines.iter().map(slots).sum(), MAX_SLOTS));
         too_many.map_or(Ok(()), |fault| Err(refusal(&fault)))?;
@@ -66,9 +66,9 @@ impl Import {
         Ok(Imported { spec, notices })
     }
 
-    fn racks(&self, machines: &[Machine<'_>]) -> Vec<RackSpec> {
+    fn racks(&self, machines: &[MappedMachine<'_>]) -> Vec<RackSpec> {
         let (mut racks, mut positions) = (Vec::new(), BTreeMap::new());
-        let mut last: Option<(&Arc<Facts>, Arc<model::Machine>)> = None;
+        let mut last: Option<(&Arc<Facts>, Arc<Machine>)> = None;
         for machine in machines {
             let (rack, facts) = (machine.first.rack_name(), &machine.first.facts);
             let position = *positions.entry(rack).or_insert_with(|| {
@@ -88,7 +88,7 @@ impl Import {
         facts.slots.map_or(usual, usize::from)
     }
 
-    fn hardware(&self, facts: &Facts) -> model::Machine {
+    fn hardware(&self, facts: &Facts) -> Machine {
         let Supervisor { cpu, memory_mb, ports, resources, .. } = &self.supervisor;
         let mut capacity = Resources::new(
             facts.cpu.or(*cpu).unwrap_or(Amount::whole(Supervisor::CPU)),
@@ -97,16 +97,16 @@ impl Import {
         capacity.custom = resources.clone();
         capacity.custom.extend(facts.resources.clone());
         let ports = ports.clone().filter(|ports| ports.len() == self.slots(facts));
-        model::Machine {
+        Machine {
             capacity,
             ports: ports.unwrap_or_else(|| (FIRST_PORT..).take(self.slots(facts)).collect()),
             labels: facts.labels.clone(),
             taints: facts.taints.clone(),
-            ..model::Machine::default()
+            ..Machine::default()
         }
     }
 
-    fn name_of<'m>(&self, machine: &Machine<'m>) -> &'m str {
+    fn name_of<'m>(&self, machine: &MappedMachine<'m>) -> &'m str {
         let rank = |name: &&str| match (is_address(name), self.hosts) {
             (true, Some(HostForm::Address)) => 0,
             (true, _) => 3,
@@ -116,7 +116,7 @@ impl Import {
         machine.names.iter().copied().min_by_key(rank).unwrap_or_default()
     }
 
-    fn notice_of_names(&self, machines: &[Machine<'_>]) -> Option<String> {
+    fn notice_of_names(&self, machines: &[MappedMachine<'_>]) -> Option<String> {
         let others = machines.iter().flat_map(|machine| {
             let own = self.name_of(machine);
             machine.names.iter().filter(move |name| **name != own)
@@ -131,7 +131,7 @@ impl Import {
         })
     }
 
-    fn notices_of_defaults(&self, machines: &[Machine<'_>]) -> Vec<String> {
+    fn notices_of_defaults(&self, machines: &[MappedMachine<'_>]) -> Vec<String> {
         let notice = |is_given: bool, has: fn(&Facts) -> bool, default: String, flag: &str| {
             let lacking = machines.iter().filter(|it| !is_given && !has(&it.first.facts)).count();
             let nodes = counted(lacking, "node");
@@ -164,7 +164,7 @@ enum KnownBy {
 }
 
 impl KnownBy {
-    fn of(machine: &Machine<'_>) -> Self {
+    fn of(machine: &MappedMachine<'_>) -> Self {
         match machine.names.iter().any(|name| is_address(name)) {
             false => Self::Name,
             true if machine.is_nameless() => Self::Address,
@@ -179,7 +179,7 @@ fn distinct_machines<'m>(
     map: &'m RackMap,
     form: Option<HostForm>,
     notices: &mut Vec<String>,
-) -> Vec<Machine<'m>> {
+) -> Vec<MappedMachine<'m>> {
     let machines = map.machines(form != Some(HostForm::All));
     if form == Some(HostForm::All) || !map.is_lookup_table() {
         return machines;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::machines::Machine;
+use super::machines::MappedMachine;
 use super::script::Script;
 use super::{Dependencies, Lookup, MapOptions, RackMap, read_rack_map};
 use crate::files::reader::{Complaint, Table, Value};
@@ -81,7 +81,7 @@ impl RackMap {
     /// name alone, its bare addresses are taken to be of the same machines, and the reverse.
     fn hosts_not_among(&self, hosts: &BTreeSet<&str>) -> Vec<String> {
         let used: BTreeSet<_> = hosts.iter().filter_map(|host| self.position_of(host)).collect();
-        let is_used = |it: &Machine<'_>| it.positions.iter().any(|it| used.contains(it));
+        let is_used = |it: &MappedMachine<'_>| it.positions.iter().any(|it| used.contains(it));
         let (known, mut unknown): (Vec<_>, Vec<_>) =
             self.machines(true).into_iter().partition(is_used);
         let found_by: BTreeSet<_> =

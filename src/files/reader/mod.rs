@@ -26,7 +26,7 @@ pub(super) use value::Value;
 
 use super::json::opens_object;
 use super::{Diagnostic, Loaded, Place, Report, Severity};
-use crate::model::{Fault, Part, Speller};
+use crate::model::{Fault, SpecPart, Speller};
 
 /// Above this size, the errors of a file that is not TOML at all would take seconds to list.
 const MAX_RECOVERED_BYTES: usize = 1 << 20;
@@ -70,7 +70,7 @@ struct Notes<'d> {
     /// The keys that could not be read. The model sees stand-ins for them, so what it says about
     /// them is not shown.
     unread: FxHashSet<KeyId>,
-    origins: BTreeMap<Part, Origin<'d>>,
+    origins: BTreeMap<SpecPart, Origin<'d>>,
     top_level_keys: Vec<&'static str>,
 }
 
@@ -143,7 +143,7 @@ impl<'t> Document<'t> {
     ) -> Result<Loaded<T>, Report> {
         let reader = Reader { is_json: self.is_json, ..Reader::default() };
         let spec = Table::read(&reader, Origin::top_level(&self.root), |table| {
-            table.becomes(Part::Whole);
+            table.becomes(SpecPart::Whole);
             read(table)
         });
         let value = check(spec, &reader);

@@ -9,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::{Notes, Problem, Reader, Span};
 use crate::files::Severity;
-use crate::model::{Fault, Invalid, Location, Mistake, Part};
+use crate::model::{Fault, Invalid, Location, Mistake, SpecPart};
 
 /// A table in the document.
 #[derive(Clone)]
@@ -87,8 +87,9 @@ impl Notes<'_> {
             return None;
         }
         let inherited = || {
-            let inherits = matches!(at.part, Part::Component(_) | Part::Acker);
-            let defaults = self.origins.get(&Part::Whole).filter(|_| inherits)?.get("defaults")?;
+            let inherits = matches!(at.part, SpecPart::Component(_) | SpecPart::Acker);
+            let defaults =
+                self.origins.get(&SpecPart::Whole).filter(|_| inherits)?.get("defaults")?;
             defaults.get_ref().get(at.key)
         };
         // A key that was left out is shown at the line that best explains its default.

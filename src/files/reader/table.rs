@@ -3,7 +3,7 @@ use smallvec::SmallVec;
 use super::origin::american;
 use super::{Complaint, Origin, Reader, Value};
 use crate::files::Severity;
-use crate::model::Part;
+use crate::model::SpecPart;
 
 /// A table whose keys are asked for one by one. The rest are reported as unknown.
 pub(in crate::files) struct Table<'r, 'd> {
@@ -27,7 +27,7 @@ impl<'r, 'd> Table<'r, 'd> {
     }
 
     /// Records that this table is written for a part of the model's spec.
-    pub fn becomes(&self, part: Part) {
+    pub fn becomes(&self, part: SpecPart) {
         self.reader.notes.borrow_mut().origins.insert(part, self.origin.clone());
     }
 
@@ -77,7 +77,7 @@ impl<'r, 'd> Table<'r, 'd> {
     pub fn list<T>(
         &mut self,
         key: &'static str,
-        part: fn(usize) -> Part,
+        part: fn(usize) -> SpecPart,
         read: impl Fn(&mut Self) -> T,
     ) -> Vec<T> {
         let mut items = Vec::new();

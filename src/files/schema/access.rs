@@ -1,12 +1,12 @@
 //! The schemas of an agent's file and of the token file.
 
-use super::shape::{
-    Shape, duration, flag, keyword, list, name, names, port, size, some, table, text,
+use super::builder::{
+    Schema, duration, flag, keyword, list, name, names, port, size, some, table, text,
 };
 use crate::files::agent::{GRACE, LOG_MB, SETTLE};
 use crate::files::tokens::Role;
 
-pub(super) fn agent() -> Shape {
+pub(super) fn agent() -> Schema {
     let command = list(text()).with("minItems", 1).or(text());
     let command = command.example(["java", "-jar", "worker.jar"]);
     let ports = some(port().or(text())).example("6700-6703,6710");
@@ -25,7 +25,7 @@ pub(super) fn agent() -> Shape {
         .key("stop_workers", flag(false), "Stop the workers when the agent is told to stop.")
 }
 
-pub(super) fn tokens() -> Shape {
+pub(super) fn tokens() -> Schema {
     let hash = text().with("pattern", "^[0-9a-fA-F]{64}$");
     let token = table()
         .required("name", name().example("deploy"), "Unique; the history shows it.")

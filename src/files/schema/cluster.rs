@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::policy::{fractions, rate, scheduling};
-use super::shape::{
-    Shape, amount, amounts, choice, count, cpu_and_memory, duration, figure, flag, fraction,
+use super::builder::{
+    Schema, amount, amounts, choice, count, cpu_and_memory, duration, figure, flag, fraction,
     keyword, map, name, names, number, port, size, size_of, some, table, text, whole,
 };
+use super::policy::{fractions, rate, scheduling};
 use crate::files::rack_map::MapFormat;
 use crate::model::limits::{MAX_NETWORK_COST, MAX_SLOTS_PER_NODE, MAX_WEIGHT};
 use crate::model::{DEFAULT_NAME, Goal, NodeState, ServicePolicy, Tier};
 
-pub(super) fn file() -> Shape {
+pub(super) fn file() -> Schema {
     table()
         .key("name", name(), "Shown in output; the file's name if left out.")
         .key("scheduling", scheduling(), "Cluster-wide policy.")
@@ -27,21 +27,21 @@ pub(super) fn file() -> Shape {
         .key("rebalance", nightly(), "The rebalance that `rackwise serve` starts by itself.")
 }
 
-fn with_traits(table: Shape) -> Shape {
+fn with_traits(table: Schema) -> Schema {
     table
         .key("labels", map(name()), "Facts for selectors and spread rules.")
         .key("taints", names(), "Only work that tolerates all of these runs here.")
         .key("state", choice::<NodeState>(), "Whether the nodes take work, and keep it.")
 }
 
-fn rack() -> Shape {
+fn rack() -> Schema {
     with_traits(table())
         .required("name", name().example("r01"), "Unique in the cluster.")
         .key("cell", name().default(DEFAULT_NAME), "The cell that it belongs to.")
         .key("nodes", some(group("r01-n[01-20]")), "Its groups of identical machines.")
 }
 
-fn group(example: &str) -> Shape {
+fn group(example: &str) -> Schema {
     let slots = whole(0, MAX_SLOTS_PER_NODE as u32).example(2);
     with_traits(table())
         .required("hosts", some(text()).example(example), "A name, a pattern, or a list of those.")
@@ -54,7 +54,7 @@ fn group(example: &str) -> Shape {
         .key("instance", name(), "Tells apart several nodes on one host.")
 }
 
-fn rack_map() -> Shape {
+fn rack_map() -> Schema {
     table()
         .with("oneOf", json!([{ "required": ["file"] }, { "required": ["script"] }]))
         .key("file", text(), "A rack map in any format that can be imported.")
@@ -68,14 +68,14 @@ fn rack_map() -> Shape {
         .key("refresh", duration(Duration::from_mins(3)), "How often the service asks it again.")
 }
 
-fn total() -> Shape {
+fn total() -> Schema {
     table()
         .key("cpu", figure(), "Points; 100 is one core.")
         .key("memory_mb", size_of(figure()), "Memory.")
         .key("resources", amounts(), "Custom resources.")
 }
 
-pub(super) fn owner() -> Shape {
+pub(super) fn owner() -> Schema {
     table()
         .required("name", name().example("analytics"), "What topologies give as their `owner`.")
         .key("weight", number(MAX_WEIGHT).default(1), "Its claim, relative to other owners'.")
@@ -84,7 +84,7 @@ pub(super) fn owner() -> Shape {
         .key("rate", rate(), "Replaces `scheduling.limits.owner_rate`.")
 }
 
-fn class() -> Shape {
+fn class() -> Schema {
     table()
         .required("name", name().example(DEFAULT_NAME), "What topologies give as their `class`.")
         .required("priority", count().example(10), "Lower is more important, across owners.")
@@ -92,14 +92,14 @@ fn class() -> Shape {
         .key("tier", choice::<Tier>(), "Which requests predict its real use.")
 }
 
-fn cell() -> Shape {
+fn cell() -> Schema {
     table()
         .required("name", name().example(DEFAULT_NAME), "What racks give as their `cell`.")
         .key("pool", name().default(DEFAULT_NAME), "Shares are counted over one pool's cells.")
         .key("min_topology", total(), "A topology starts here only if it needs at least this.")
 }
 
-fn service() -> Shape {
+fn service() -> Schema {
     let plain = ServicePolicy::default();
     let pause = fraction().default(plain.pause_repair_above);
     table()
@@ -111,7 +111,7 @@ fn service() -> Shape {
         .key("keep_events", whole(1, u32::MAX).default(plain.keep_events), "Events in the history.")
 }
 
-fn nightly() -> Shape {
+fn nightly() -> Schema {
     let cron = name().example("0 3 * * *");
     let gain = number(MAX_NETWORK_COST);
     table()

@@ -1,19 +1,19 @@
 //! JSON Schemas of our own files, for editors.
 //!
-//! A new kind of file takes a variant of [`SchemaKind`] and a function that gives its [`Shape`].
+//! A new kind of file takes a variant of [`SchemaKind`] and a function that gives its [`Schema`].
 //! `tests/it/schema.rs` holds each table's keys to those that its reader asks for.
 
 mod access;
+mod builder;
 mod cluster;
 mod policy;
 mod printed;
-mod shape;
 mod state;
 mod topology;
 mod workload;
 
+use builder::Schema;
 use serde_json::Value;
-use shape::Shape;
 
 use crate::model::keywords;
 
@@ -34,7 +34,7 @@ keywords! {
 impl SchemaKind {
     /// Its schema in draft 7, which is the one that editors share.
     pub fn schema(self) -> Value {
-        let shape: Shape = match self {
+        let schema: Schema = match self {
             Self::Cluster => cluster::file(),
             Self::Topology => topology::file(),
             Self::State => state::file(),
@@ -44,7 +44,7 @@ impl SchemaKind {
             Self::Agent => access::agent(),
             Self::Tokens => access::tokens(),
         };
-        shape
+        schema
             .with("$schema", "http://json-schema.org/draft-07/schema#")
             .with("title", format!("rackwise {self} file"))
             .into_json()

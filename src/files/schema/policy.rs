@@ -1,7 +1,7 @@
 //! The schema of a cluster file's `[scheduling]` table.
 
-use super::shape::{
-    Shape, amount, choice, count, duration, flag, fraction, map, name, names, number, pair, ratio,
+use super::builder::{
+    Schema, amount, choice, count, duration, flag, fraction, map, name, names, number, pair, ratio,
     size, table, whole,
 };
 use crate::model::limits::{
@@ -12,7 +12,7 @@ use crate::model::{
     Preemption, QueuePolicy, RackOrder, StrategyName, Weighers,
 };
 
-pub(super) fn scheduling() -> Shape {
+pub(super) fn scheduling() -> Schema {
     let plain = Fairness::default();
     let worths = map(number(MAX_WEIGHT)).default(plain.scarcity);
     with_strategy(table())
@@ -29,14 +29,14 @@ pub(super) fn scheduling() -> Shape {
         .key("health", health(), "When nodes and cells get no work.")
 }
 
-pub(super) fn with_strategy(table: Shape) -> Shape {
+pub(super) fn with_strategy(table: Schema) -> Schema {
     table
         .key("strategy", choice::<StrategyName>(), "How executors are placed.")
         .key("executor_order", choice::<ExecutorOrder>(), "The order of `resource-aware`.")
         .key("rack_order", choice::<RackOrder>(), "How `resource-aware` and `round-robin` rank.")
 }
 
-fn weighers() -> Shape {
+fn weighers() -> Schema {
     let plain = Weighers::default();
     let times = |default: f64| {
         number(MAX_MULTIPLIER).with("minimum", -i64::from(MAX_MULTIPLIER)).default(default)
@@ -52,7 +52,7 @@ fn weighers() -> Shape {
         .key("subset_size", subset, "How many of the best nodes to pick among.")
 }
 
-fn load() -> Shape {
+fn load() -> Schema {
     let plain = LoadPolicy::default();
     let percentages = |most: u32, defaults: CpuMemory<u32>| {
         let one = |default| ratio(f64::from(most) / 100.0).default(format!("{default}%"));
@@ -74,7 +74,7 @@ fn load() -> Shape {
         .key("warm_up", duration(plain.warm_up), "How long a new worker's use is estimated.")
 }
 
-fn preemption() -> Shape {
+fn preemption() -> Schema {
     let plain = Preemption::default();
     let protected = ratio(MAX_PROTECTED_FRACTION).default(plain.protected_fraction);
     let [urgency, fair_share] = [plain.urgency_probability, plain.fair_share_probability]
@@ -87,7 +87,7 @@ fn preemption() -> Shape {
         .key("fair_share_probability", fair_share, "The chance that it may evict for fairness.")
 }
 
-fn limits() -> Shape {
+fn limits() -> Schema {
     table()
         .key("round", fractions(), "The fraction of a pool after which a round starts no more.")
         .key("owner", fractions(), "The most of a pool that an owner holds beyond its guarantee.")
@@ -96,17 +96,17 @@ fn limits() -> Shape {
 }
 
 /// One fraction for CPU and memory, or one for each resource.
-pub(super) fn fractions() -> Shape {
+pub(super) fn fractions() -> Schema {
     fraction().or(map(fraction())).example("25%")
 }
 
-pub(super) fn rate() -> Shape {
+pub(super) fn rate() -> Schema {
     table()
         .required("per_second", number(MAX_RATE).example(5), "The tokens added each second.")
         .required("burst", count().example(100), "The most tokens that the bucket holds.")
 }
 
-fn queue() -> Shape {
+fn queue() -> Schema {
     let plain = QueuePolicy::default();
     let overtakes = count().default(plain.max_overtakes);
     let failures = whole(1, u32::MAX).default(plain.max_failures);
@@ -115,7 +115,7 @@ fn queue() -> Shape {
         .key("max_failures", failures, "The failures at which a topology is terminated.")
 }
 
-fn health() -> Shape {
+fn health() -> Schema {
     let plain = HealthPolicy::default();
     let lag = count().default(plain.max_unacknowledged);
     table()

@@ -1,16 +1,18 @@
 //! The schemas of placements and plans, whose readers ignore the fields that they do not know.
 
-use super::shape::{Shape, count, figure, keyword, list, map, name, open_table, port, text, whole};
+use super::builder::{
+    Schema, count, figure, keyword, list, map, name, open_table, port, text, whole,
+};
 use crate::model::Status;
 use crate::scheduler::{Action, Plan, Reason};
 
-pub(super) fn placement() -> Shape {
+pub(super) fn placement() -> Schema {
     let worker = slot().required("executors", executors(), "Executor numbers by component id.");
     let topology = entry().key("workers", list(worker), "Its workers.");
     open_table().required("topologies", list(topology), "One entry for each topology.")
 }
 
-pub(super) fn plan() -> Shape {
+pub(super) fn plan() -> Schema {
     let fingerprint = open_table()
         .required("cluster", text(), "The SHA-256 of the nodes, their racks and the policy.")
         .required("topologies", text(), "The SHA-256 of what should run.")
@@ -27,23 +29,23 @@ pub(super) fn plan() -> Shape {
         .required("waves", list(wave), "The steps. A wave ends before the next begins.")
 }
 
-fn entry() -> Shape {
+fn entry() -> Schema {
     open_table()
         .required("name", name(), "The topology's name.")
         .required("status", keyword::<Status>(), "How much of it runs.")
         .key("reason", text().or_null(), "Why not all of it runs.")
 }
 
-fn slot() -> Shape {
+fn slot() -> Schema {
     let node = open_table().required("node", name(), "The node's name.");
     node.required("port", port(), "The slot's port.")
 }
 
-fn executors() -> Shape {
+fn executors() -> Schema {
     map(list(count()))
 }
 
-fn restarts() -> Shape {
+fn restarts() -> Schema {
     open_table()
         .required(
             "forced",
@@ -53,7 +55,7 @@ fn restarts() -> Shape {
         .required("chosen", count(), "Those that count toward a cap on restarts.")
 }
 
-fn figures() -> Shape {
+fn figures() -> Schema {
     open_table()
         .required("whole_topologies", count(), "The topologies of which every executor runs.")
         .key("cost", figure().or_null(), "Their mean network cost.")
@@ -66,7 +68,7 @@ fn figures() -> Shape {
         .required("slots", figure(), "The share of slots in use.")
 }
 
-fn change() -> Shape {
+fn change() -> Schema {
     entry()
         .required("restarts", restarts(), "Its running workers that stop or change.")
         .required("executors", count(), "Its executors, a stated number of ackers included.")
@@ -75,7 +77,7 @@ fn change() -> Shape {
         .key("cost_after", figure().or_null(), "Its network cost after, if it is whole then.")
 }
 
-fn step() -> Shape {
+fn step() -> Schema {
     slot()
         .required("action", keyword::<Action>(), "What happens to the worker.")
         .required("topology", name(), "The worker's topology.")

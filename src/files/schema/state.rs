@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::shape::{
-    Shape, amount, count, cpu_and_memory, flag, map, name, number, size, some, table, time, whole,
+use super::builder::{
+    Schema, amount, count, cpu_and_memory, flag, map, name, number, size, some, table, time, whole,
 };
 use crate::files::state::VERSION;
 use crate::model::{CPU, MEMORY};
 
-pub(super) fn file() -> Shape {
+pub(super) fn file() -> Schema {
     table()
         .required("version", whole(VERSION, VERSION), "The version of this format.")
         .key("now", time(), "The time of the last round.")
@@ -20,7 +20,7 @@ pub(super) fn file() -> Shape {
         .key("cells", map(vitals()), "What is known of each cell, by name.")
 }
 
-fn bucket() -> Shape {
+fn bucket() -> Schema {
     table().required("left", number(u32::MAX), "The tokens left.").required(
         "at",
         time(),
@@ -28,7 +28,7 @@ fn bucket() -> Shape {
     )
 }
 
-fn history() -> Shape {
+fn history() -> Schema {
     table()
         .key("submitted_at", time(), "When it was submitted; its age survives evictions.")
         .key("cancelled", flag(false), "It is stopped if it runs, and is never placed.")
@@ -39,7 +39,7 @@ fn history() -> Shape {
         .key("preempted_by", name(), "The topology that evicted it, while it waits.")
 }
 
-fn vitals() -> Shape {
+fn vitals() -> Schema {
     let measured = used().required("at", time(), "When it was measured.").key(
         "workers",
         by_port(used()),
@@ -60,11 +60,11 @@ fn vitals() -> Shape {
         .key("shifts", some(shift), "The moves that a measurement may have missed.")
 }
 
-fn used() -> Shape {
+fn used() -> Schema {
     let cpu = table().required(CPU, amount(), "The points in use.");
     cpu.required(MEMORY, size(), "The memory in use.")
 }
 
-fn by_port(value: Shape) -> Shape {
+fn by_port(value: Schema) -> Schema {
     map(value).with("propertyNames", json!({ "pattern": "^[0-9]+$" }))
 }

@@ -1,14 +1,14 @@
 //! The schema of a topology file.
 
-use super::policy::with_strategy;
-use super::shape::{
-    Shape, amount, amounts, choice, count, cpu_and_memory, flag, list, map, name, names, number,
+use super::builder::{
+    Schema, amount, amounts, choice, count, cpu_and_memory, flag, list, map, name, names, number,
     size, some, table, text, whole,
 };
+use super::policy::with_strategy;
 use crate::model::limits::{MAX_EXECUTORS, MAX_RATE};
 use crate::model::{Grouping, Request, TopologySpec};
 
-pub(super) fn file() -> Shape {
+pub(super) fn file() -> Schema {
     let plain = TopologySpec::new("");
     let cap = size().default(plain.max_worker_heap_mb);
     let ackers = whole(0, MAX_EXECUTORS);
@@ -30,7 +30,7 @@ pub(super) fn file() -> Shape {
         .key("shared_memory", some(region()), "Memory that several executors share.")
 }
 
-fn with_rules(table: Shape) -> Shape {
+fn with_rules(table: Schema) -> Schema {
     let pair = list(name()).with("minItems", 2).with("maxItems", 2);
     let pairs = list(pair).example([["read", "count"]]);
     let [near, far] = ["n[01-04]", "old[1-2]"].map(|pattern| some(text()).example(pattern));
@@ -46,17 +46,17 @@ fn with_rules(table: Shape) -> Shape {
         .key("within_one", domain(), "All of it runs in one node, host, rack or value of a label.")
 }
 
-fn with_filter(table: Shape) -> Shape {
+fn with_filter(table: Schema) -> Schema {
     table
         .key("selector", map(names()), "Only nodes that have, for every label, one of its values.")
         .key("tolerations", names(), "The taints that do not keep it off a node.")
 }
 
-fn domain() -> Shape {
+fn domain() -> Schema {
     name().with("examples", ["rack", "host", "node"])
 }
 
-fn request() -> Shape {
+fn request() -> Schema {
     let plain = Request::default();
     table()
         .key("cpu", amount().default(plain.cpu), "Points for each executor; 100 is one core.")
@@ -66,7 +66,7 @@ fn request() -> Shape {
         .key("limits", cpu_and_memory(), "The most that it is expected to use, for load estimates.")
 }
 
-fn component(example: &str) -> Shape {
+fn component(example: &str) -> Schema {
     let executors = || whole(1, MAX_EXECUTORS);
     with_filter(request())
         .required("id", name().example(example), "Unique among the spouts and bolts.")
@@ -78,7 +78,7 @@ fn component(example: &str) -> Shape {
         .key("prefer_spread", some(domain()).example("node"), "As `spread`, but a preference.")
 }
 
-fn stream() -> Shape {
+fn stream() -> Schema {
     table()
         .required("from", name().example("read"), "The sender's id.")
         .required("to", name().example("count"), "The receiver's id.")
@@ -86,7 +86,7 @@ fn stream() -> Shape {
         .key("rate", number(MAX_RATE), "Tuples a second; if left out, the sender's executors.")
 }
 
-fn region() -> Shape {
+fn region() -> Schema {
     table()
         .required("name", name().example("lookup"), "Unique in the topology.")
         .required("components", names().example(["count"]), "The ids of those that use it.")

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::shape::{
-    Shape, choice, count, figure, flag, fraction, keyword, map, name, names, number, pair, ratio,
+use super::builder::{
+    Schema, choice, count, figure, flag, fraction, keyword, map, name, names, number, pair, ratio,
     some, table, text, time,
 };
 use super::{cluster, topology};
@@ -11,7 +11,7 @@ use crate::model::workload::{OutageKind, Victim};
 
 const PLACES: &str = "Nodes, hosts or racks; all if left out.";
 
-pub(super) fn file() -> Shape {
+pub(super) fn file() -> Schema {
     table()
         .key(
             "duration",
@@ -33,11 +33,11 @@ pub(super) fn file() -> Shape {
         .key("power", some(power()), "What nodes draw. The last table that covers a node counts.")
 }
 
-fn span() -> Shape {
+fn span() -> Schema {
     text().or(figure())
 }
 
-fn delay() -> Shape {
+fn delay() -> Schema {
     let random = table().key("minimum", span(), "The least that it takes.").key(
         "tail_mean",
         span(),
@@ -46,7 +46,7 @@ fn delay() -> Shape {
     span().or(random)
 }
 
-fn template() -> Shape {
+fn template() -> Schema {
     let repeat = table()
         .key("times", count(), "How often in all; to the end of the run if left out.")
         .required("period", span(), "From one time to the next.");
@@ -86,7 +86,7 @@ fn template() -> Shape {
         )
 }
 
-fn outage() -> Shape {
+fn outage() -> Schema {
     table()
         .key("kind", choice::<OutageKind>(), "What happens to the nodes.")
         .key("places", names(), PLACES)
@@ -97,7 +97,7 @@ fn outage() -> Shape {
         .required("lasts", delay(), "How long it lasts, or \"endless\".")
 }
 
-fn launch_failures() -> Shape {
+fn launch_failures() -> Schema {
     table().key("places", names(), PLACES).required(
         "probability",
         fraction(),
@@ -105,7 +105,7 @@ fn launch_failures() -> Shape {
     )
 }
 
-fn power() -> Shape {
+fn power() -> Schema {
     table()
         .key("places", names(), PLACES)
         .required("idle_watts", number(u32::MAX), "With workers that use no CPU.")

@@ -7,10 +7,10 @@ use jiff::tz::{self, TimeZone};
 
 use super::reader::{Complaint, Table, Value};
 use crate::model::limits::MAX_NETWORK_COST;
-use crate::model::{Nightly, Part, ServicePolicy, Speller, Timetable};
+use crate::model::{Nightly, ServicePolicy, SpecPart, Speller, Timetable};
 
 pub(super) fn read_service(table: &mut Table<'_, '_>) -> ServicePolicy {
-    table.becomes(Part::Service);
+    table.becomes(SpecPart::Service);
     let plain = ServicePolicy::default();
     let mut wait = |key, usual| table.get(key, Value::duration).unwrap_or(usual);
     ServicePolicy {
@@ -26,7 +26,7 @@ pub(super) fn read_service(table: &mut Table<'_, '_>) -> ServicePolicy {
 }
 
 pub(super) fn read_nightly(table: &mut Table<'_, '_>) -> Option<Nightly> {
-    table.becomes(Part::Nightly);
+    table.becomes(SpecPart::Nightly);
     let zone = table.get("time_zone", read_zone).unwrap_or(TimeZone::UTC);
     let schedule = table.require("schedule", "\"0 3 * * *\"", |value| read_timetable(value, zone));
     let goal = table.get("goal", Value::keyword).unwrap_or_default();

@@ -11,7 +11,7 @@ use super::{Options, nimbus};
 use crate::files::folders::{extension, holds_nothing, identity};
 use crate::files::roster::Named;
 use crate::files::{Diagnostic, Loaded, Place, Report, Severity};
-use crate::model::{Offer, Topology};
+use crate::model::{Inventory, Topology};
 
 /// Reads one file as a topology, whatever it is called.
 fn read_file(path: &Path, context: &Context) -> Reading {
@@ -68,15 +68,15 @@ impl Converted {
         self.0.contains_key(path)
     }
 
-    /// A file's topology, with warnings of what it names that is not on `offer`.
+    /// A file's topology, with warnings of what it names that is not in `inventory`.
     pub fn take(
         &mut self,
         path: &Path,
-        offer: Option<&Offer<'_>>,
+        inventory: Option<&Inventory<'_>>,
     ) -> Option<Result<Loaded<Named>, Report>> {
         let mut result = self.0.remove(path)?;
-        if let (Ok(Loaded { value, warnings }), Some(offer)) = (&mut result, offer) {
-            let unmatched = offer.unmatched(value.topology.spec()).into_iter();
+        if let (Ok(Loaded { value, warnings }), Some(inventory)) = (&mut result, inventory) {
+            let unmatched = inventory.unmatched(value.topology.spec()).into_iter();
             let told: BTreeSet<_> = unmatched.map(|it| (it.message(), it.fix())).collect();
             for (message, fix) in told {
                 let place = Place::file(&path.to_string_lossy());

@@ -20,11 +20,11 @@ const MAX_DEPTH: usize = 64;
 pub(crate) struct Node {
     /// Counted from 1. A value in a map has the line of its key.
     pub line: usize,
-    shape: Shape,
+    form: Form,
 }
 
 #[derive(Clone, Debug)]
-enum Shape {
+enum Form {
     /// Only a plain scalar, which has no quotes, can be anything but text.
     Scalar {
         text: Arc<str>,
@@ -36,14 +36,14 @@ enum Shape {
 
 impl Node {
     pub fn is_null(&self) -> bool {
-        matches!(&self.shape, Shape::Scalar { text, plain: true }
+        matches!(&self.form, Form::Scalar { text, plain: true }
             if matches!(&**text, "" | "~" | "null" | "Null" | "NULL"))
     }
 
     /// A scalar as it was written, so that `010` and `no` can be names. Null has no text.
     pub fn text(&self) -> Option<&str> {
-        match &self.shape {
-            Shape::Scalar { text, .. } if !self.is_null() => Some(text),
+        match &self.form {
+            Form::Scalar { text, .. } if !self.is_null() => Some(text),
             _ => None,
         }
     }
@@ -59,11 +59,11 @@ impl Node {
     }
 
     pub fn list(&self) -> Option<&[Self]> {
-        if let Shape::List(items) = &self.shape { Some(items) } else { None }
+        if let Form::List(items) = &self.form { Some(items) } else { None }
     }
 
     pub fn map(&self) -> Option<&BTreeMap<String, Self>> {
-        if let Shape::Map(entries) = &self.shape { Some(entries) } else { None }
+        if let Form::Map(entries) = &self.form { Some(entries) } else { None }
     }
 
     /// The value of a key of a map, unless it is null.
@@ -72,14 +72,14 @@ impl Node {
     }
 
     pub fn to_json(&self) -> Value {
-        match &self.shape {
-            Shape::List(items) => items.iter().map(Self::to_json).collect(),
-            Shape::Map(entries) => {
+        match &self.form {
+            Form::List(items) => items.iter().map(Self::to_json).collect(),
+            Form::Map(entries) => {
                 entries.iter().map(|(key, value)| (key.clone(), value.to_json())).collect()
             }
-            Shape::Scalar { .. } if self.is_null() => Value::Null,
-            Shape::Scalar { text, plain: false } => Value::from(&**text),
-            Shape::Scalar { text, plain: true } => match (flag(text), number(text)) {
+            Form::Scalar { .. } if self.is_null() => Value::Null,
+            Form::Scalar { text, plain: false } => Value::from(&**text),
+            Form::Scalar { text, plain: true } => match (flag(text), number(text)) {
                 (Some(flag), _) => flag.into(),
                 (_, Some(whole)) if whole as i64 as f64 == whole => (whole as i64).into(),
                 (_, Some(number)) => number.into(),
@@ -155,7 +155,7 @@ pub(super) fn compose(text: &str) -> Result<Node, Flaw> {
         })?;
         composer.take(event, &span)?;
     }
-    let null = Node { line: 1, shape: Shape::Scalar { text: "".into(), plain: true } };
+    let null = Node { line: 1, form: Form::Scalar { text: "".into(), plain: true } };
     Ok(composer.root.unwrap_or(null))
 }
 
@@ -193,8 +193,8 @@ impl Composer {
                 let plain = matches!(style, ScalarStyle::Plain { .. }) && !is_text;
                 let size = Size { values: 1, bytes: value.len(), depth: 0 };
                 self.spend(line, size)?;
-                let shape = Shape::Scalar { text: value.into(), plain };
-                self.attach(Node { line, shape }, size, anchor_id)
+                let form = Form::Scalar { text: value.into(), plain };
+                self.attach(Node { line, form }, size, anchor_id)
             }
             Event::Alias { anchor_id, .. } => {
                 let (node, size) = self.anchors.get(&anchor_id).cloned().ok_or_else(|| {
@@ -209,8 +209,8 @@ impl Composer {
                 self.open.push(Open { line, anchor: anchor_id, items: Vec::new(), size });
                 Ok(())
             }
-            Event::SequenceEnd { .. } => self.close(|items| Ok(Shape::List(items.into()))),
-            Event::MappingEnd { .. } => self.close(|items| Ok(Shape::Map(pair_up(&items)?.into()))),
+            Event::SequenceEnd { .. } => self.close(|items| Ok(Form::List(items.into()))),
+            Event::MappingEnd { .. } => self.close(|items| Ok(Form::Map(pair_up(&items)?.into()))),
             _ => Ok(()),
         }
     }
@@ -229,9 +229,9 @@ impl Composer {
         Err(Flaw { line, message, fix: "check that this is the file you meant" })
     }
 
-    fn close(&mut self, shape: fn(Vec<Node>) -> Result<Shape, Flaw>) -> Result<(), Flaw> {
+    fn close(&mut self, form: fn(Vec<Node>) -> Result<Form, Flaw>) -> Result<(), Flaw> {
         let Some(Open { line, anchor, items, size }) = self.open.pop() else { return Ok(()) };
-        self.attach(Node { line, shape: shape(items)? }, size, anchor)
+        self.attach(Node { line, form: form(items)? }, size, anchor)
     }
 
     fn attach(&mut self, node: Node, size: Size, anchor: usize) -> Result<(), Flaw> {
@@ -258,7 +258,7 @@ impl Composer {
 fn pair_up(items: &[Node]) -> Result<BTreeMap<String, Node>, Flaw> {
     let mut entries = BTreeMap::new();
     for [key, value] in items.as_chunks().0 {
-        let Shape::Scalar { text, plain } = &key.shape else {
+        let Form::Scalar { text, plain } = &key.form else {
             return Err(flaw(key.line, "this key is a list or a map", "put the text in quotes"));
         };
         if !(*plain && &**text == "<<") {

@@ -7,20 +7,21 @@ use super::{Findings, excess, parts, range_fault};
 use crate::model::limits::{
     MAX_CUSTOM_RESOURCES, MAX_NODES, MAX_SLOTS, MAX_SLOTS_PER_NODE, MAX_WEIGHT,
 };
-use crate::model::{ClusterSpec, Fault, Invalid, Machine, Node, Owner, Part};
+use crate::model::{ClusterSpec, Fault, Invalid, Machine, Node, Owner, SpecPart};
 
 /// A node, with where it is written.
 struct Listed<'s> {
-    part: Part,
+    part: SpecPart,
     rack: &'s String,
     node: &'s Node,
 }
 
 pub(in crate::model) fn check_cluster(spec: &ClusterSpec) -> Result<(), Invalid> {
     let mut found = Findings::default();
-    found.names(Part::Whole.key("name"), [&spec.name]);
-    found.amounts(Part::Whole, &[("min_worker_cpu", spec.scheduling.min_worker_cpu)]);
-    let racks = parts(&spec.racks, Part::Rack).map(|(part, rack)| (part.key("name"), &rack.name));
+    found.names(SpecPart::Whole.key("name"), [&spec.name]);
+    found.amounts(SpecPart::Whole, &[("min_worker_cpu", spec.scheduling.min_worker_cpu)]);
+    let racks =
+        parts(&spec.racks, SpecPart::Rack).map(|(part, rack)| (part.key("name"), &rack.name));
     found.unique_names("rack", racks);
     found.owners(&spec.owners);
     found.sharing(spec);
@@ -32,7 +33,7 @@ pub(in crate::model) fn check_cluster(spec: &ClusterSpec) -> Result<(), Invalid>
 
     let mut nodes = Vec::new();
     for (index, rack) in spec.racks.iter().enumerate() {
-        let in_rack = parts(&rack.nodes, |node| Part::Node(index, node));
+        let in_rack = parts(&rack.nodes, |node| SpecPart::Node(index, node));
         nodes.extend(in_rack.map(|(part, node)| Listed { part, rack: &rack.name, node }));
     }
     found.machines(&nodes);
@@ -43,9 +44,10 @@ pub(in crate::model) fn check_cluster(spec: &ClusterSpec) -> Result<(), Invalid>
 
 impl Findings {
     fn owners(&mut self, owners: &[Owner]) {
-        let names = parts(owners, Part::Owner).map(|(part, owner)| (part.key("name"), &owner.name));
+        let names =
+            parts(owners, SpecPart::Owner).map(|(part, owner)| (part.key("name"), &owner.name));
         self.unique_names("owner", names);
-        for (part, owner) in parts(owners, Part::Owner) {
+        for (part, owner) in parts(owners, SpecPart::Owner) {
             let key = "weight";
             self.add(part.key(key), range_fault(key, owner.weight, MAX_WEIGHT));
             self.add(part.key(key), (owner.weight == 0.0).then_some(Fault::Zero { key }));
@@ -62,13 +64,13 @@ impl Findings {
             custom.extend(machine.capacity.custom.keys());
             slots += machine.ports.len() as u64 * group.len() as u64;
         }
-        let at = Part::Whole.key("racks");
+        let at = SpecPart::Whole.key("racks");
         self.add(at, excess("nodes", nodes.len() as u64, MAX_NODES));
         self.add(at, excess("slots", slots, MAX_SLOTS));
         self.add(at, excess("custom resources", custom.len() as u64, MAX_CUSTOM_RESOURCES));
     }
 
-    fn machine(&mut self, part: Part, machine: &Machine) {
+    fn machine(&mut self, part: SpecPart, machine: &Machine) {
         let Machine { capacity, raw, ports, labels, taints } = machine;
         self.cpu_and_memory(part.key("raw"), *raw);
         self.amounts(part, &[("cpu", capacity.cpu), ("memory_mb", capacity.memory_mb)]);

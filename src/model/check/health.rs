@@ -1,7 +1,7 @@
 //! The rules for the health policy.
 
 use super::Findings;
-use crate::model::{Fault, HealthPolicy, Part};
+use crate::model::{Fault, HealthPolicy, SpecPart};
 
 impl Findings {
     /// A `blacklist_for` of nothing is allowed: it turns the blacklist off.
@@ -12,7 +12,7 @@ impl Findings {
             ("strike_window", policy.strike_window.as_millis() == 0),
             ("stable_after", policy.stable_after.as_millis() == 0),
         ] {
-            self.add(Part::Health.key(key), is_zero.then_some(Fault::Zero { key }));
+            self.add(SpecPart::Health.key(key), is_zero.then_some(Fault::Zero { key }));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Findings, range_fault};
 use crate::model::limits::{MAX_AMOUNT, MAX_LOAD_FACTOR, MAX_MULTIPLIER, MAX_SUBSET};
-use crate::model::{CPU, CpuMemory, Fault, LoadPolicy, Location, MEMORY, Part, Weighers};
+use crate::model::{CPU, CpuMemory, Fault, LoadPolicy, Location, MEMORY, SpecPart, Weighers};
 
 impl Findings {
     pub(super) fn load(&mut self, policy: &LoadPolicy) {
@@ -13,21 +13,21 @@ impl Findings {
             ("dominant_weight", &[policy.dominant_weight], MAX_MULTIPLIER),
         ] {
             let fault = values.iter().find_map(|&it| range_fault(key, it.into(), most.into()));
-            self.add(Part::Load.key(key), fault);
+            self.add(SpecPart::Load.key(key), fault);
         }
-        self.cpu_and_memory(Part::Load.key("zero_request"), policy.zero_request);
+        self.cpu_and_memory(SpecPart::Load.key("zero_request"), policy.zero_request);
         let key = "expiry";
-        self.add(Part::Load.key(key), policy.expiry.is_zero().then_some(Fault::Zero { key }));
+        self.add(SpecPart::Load.key(key), policy.expiry.is_zero().then_some(Fault::Zero { key }));
     }
 
     pub(super) fn weighers(&mut self, weighers: &Weighers) {
         for (key, multiplier) in weighers.multipliers() {
             let fault = range_fault(key, multiplier.abs(), MAX_MULTIPLIER.into());
-            self.add(Part::Weighers.key(key), fault);
+            self.add(SpecPart::Weighers.key(key), fault);
         }
         let (key, size) = ("subset_size", weighers.subset_size);
-        self.add(Part::Weighers.key(key), range_fault(key, size.into(), MAX_SUBSET.into()));
-        self.add(Part::Weighers.key(key), (size == 0).then_some(Fault::Zero { key }));
+        self.add(SpecPart::Weighers.key(key), range_fault(key, size.into(), MAX_SUBSET.into()));
+        self.add(SpecPart::Weighers.key(key), (size == 0).then_some(Fault::Zero { key }));
     }
 
     pub(super) fn cpu_and_memory(&mut self, at: Location, amounts: CpuMemory) {

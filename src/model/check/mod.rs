@@ -2,8 +2,8 @@
 
 mod cluster;
 mod health;
+mod inventory;
 mod load;
-mod offer;
 mod placement;
 mod service;
 mod sharing;
@@ -15,13 +15,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 pub(super) use cluster::check_cluster;
-pub(crate) use offer::Offer;
+pub(crate) use inventory::Inventory;
 pub(crate) use placement::check_placement;
 pub(crate) use sharing::unlisted_resources;
 pub(super) use topology::check_topology;
 
 use super::limits::{MAX_AMOUNT, MAX_NAME_BYTES};
-use super::{Amount, Fault, Invalid, Location, Mistake, Part, Resources, Speller};
+use super::{Amount, Fault, Invalid, Location, Mistake, Resources, SpecPart, Speller};
 
 type Names<'n> = BTreeSet<&'n str>;
 
@@ -96,7 +96,7 @@ impl Findings {
         }
     }
 
-    fn amounts(&mut self, part: Part, amounts: &[(&'static str, Amount)]) {
+    fn amounts(&mut self, part: SpecPart, amounts: &[(&'static str, Amount)]) {
         for &(key, amount) in amounts {
             self.add(part.key(key), range_fault(key, amount.to_f64(), MAX_AMOUNT.into()));
         }
@@ -134,6 +134,6 @@ impl Findings {
 }
 
 /// Pairs each item with the part of the spec that it is.
-fn parts<T>(items: &[T], part: impl Fn(usize) -> Part) -> impl Iterator<Item = (Part, &T)> {
+fn parts<T>(items: &[T], part: impl Fn(usize) -> SpecPart) -> impl Iterator<Item = (SpecPart, &T)> {
     items.iter().enumerate().map(move |(index, item)| (part(index), item))
 }

@@ -1,17 +1,17 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Findings, parts};
-use crate::model::{Fault, Invalid, Part, Placement};
+use crate::model::{Fault, Invalid, Placement, SpecPart};
 
 /// Checks that a placement does not contradict itself, whatever the cluster and the topologies.
 pub(crate) fn check_placement(placement: &Placement) -> Result<(), Invalid> {
     let mut found = Findings::default();
-    let entries = parts(&placement.topologies, Part::Entry);
+    let entries = parts(&placement.topologies, SpecPart::Entry);
     found.unique_names("topology", entries.map(|(part, entry)| (part.key("name"), &entry.name)));
     let mut slots = FxHashMap::default();
     for (index, entry) in placement.topologies.iter().enumerate() {
         let mut executors = FxHashSet::default();
-        for (part, worker) in parts(&entry.workers, |worker| Part::Worker(index, worker)) {
+        for (part, worker) in parts(&entry.workers, |worker| SpecPart::Worker(index, worker)) {
             found.names(part.key("node"), [&worker.node]);
             found.names(part.key("executors"), worker.executors.keys());
             if let Some(earlier) = slots.insert((&worker.node, worker.port), part) {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::{Findings, Names, parts, range_fault};
 use crate::model::limits::{MAX_PROTECTED_FRACTION, MAX_RATE, MAX_WEIGHT};
 use crate::model::{
-    CPU, ClusterSpec, DEFAULT_NAME, Fairness, Fault, Location, MEMORY, Mistake, Part, Preemption,
-    Rate, Scheduling,
+    CPU, ClusterSpec, DEFAULT_NAME, Fairness, Fault, Location, MEMORY, Mistake, Preemption, Rate,
+    Scheduling, SpecPart,
 };
 
 /// The resources that the policy names and no node lists. They are legal, so that a cluster can
@@ -21,15 +21,15 @@ pub(crate) fn unlisted_resources(spec: &ClusterSpec) -> Vec<Mistake> {
         names.for_each(|name| found.look_up(at, "resource", name, &listed));
     };
     let Scheduling { fairness, limits, .. } = &spec.scheduling;
-    look_up(Part::Scheduling.key("fair_resources"), &mut fairness.resources.iter());
-    look_up(Part::Scheduling.key("scarcity"), &mut fairness.scarcity.keys());
-    look_up(Part::Limits.key("round"), &mut limits.round.keys());
-    look_up(Part::Limits.key("owner"), &mut limits.owner.keys());
-    for (part, owner) in parts(&spec.owners, Part::Owner) {
+    look_up(SpecPart::Scheduling.key("fair_resources"), &mut fairness.resources.iter());
+    look_up(SpecPart::Scheduling.key("scarcity"), &mut fairness.scarcity.keys());
+    look_up(SpecPart::Limits.key("round"), &mut limits.round.keys());
+    look_up(SpecPart::Limits.key("owner"), &mut limits.owner.keys());
+    for (part, owner) in parts(&spec.owners, SpecPart::Owner) {
         look_up(part.key("limit"), &mut owner.limit.keys());
         look_up(part.key("guarantee"), &mut owner.guarantee.custom.keys());
     }
-    for (part, cell) in parts(&spec.cells, Part::Cell) {
+    for (part, cell) in parts(&spec.cells, SpecPart::Cell) {
         look_up(part.key("min_topology"), &mut cell.min_topology.custom.keys());
     }
     found.mistakes
@@ -40,25 +40,28 @@ impl Findings {
         let Scheduling { fairness, preemption, limits, queue, .. } = &spec.scheduling;
         self.fairness(fairness);
         self.preemption(preemption);
-        self.by_resource(Part::Limits.key("round"), &limits.round, 1.0);
-        self.by_resource(Part::Limits.key("owner"), &limits.owner, 1.0);
-        self.rate(Part::Limits.key("rate"), limits.rate);
-        self.rate(Part::Limits.key("owner_rate"), limits.owner_rate);
-        for (part, owner) in parts(&spec.owners, Part::Owner) {
+        self.by_resource(SpecPart::Limits.key("round"), &limits.round, 1.0);
+        self.by_resource(SpecPart::Limits.key("owner"), &limits.owner, 1.0);
+        self.rate(SpecPart::Limits.key("rate"), limits.rate);
+        self.rate(SpecPart::Limits.key("owner_rate"), limits.owner_rate);
+        for (part, owner) in parts(&spec.owners, SpecPart::Owner) {
             self.by_resource(part.key("limit"), &owner.limit, 1.0);
             self.rate(part.key("rate"), owner.rate);
         }
         let key = "max_failures";
-        self.add(Part::Queue.key(key), (queue.max_failures == 0).then_some(Fault::Zero { key }));
+        self.add(
+            SpecPart::Queue.key(key),
+            (queue.max_failures == 0).then_some(Fault::Zero { key }),
+        );
         self.classes(&spec.scheduling);
         self.cells(spec);
     }
 
     fn fairness(&mut self, fairness: &Fairness) {
-        let at = Part::Scheduling.key("fair_resources");
+        let at = SpecPart::Scheduling.key("fair_resources");
         self.add(at, fairness.resources.is_empty().then(|| Fault::Empty { key: at.key.into() }));
         self.unique_names("resource", fairness.resources.iter().map(|name| (at, name)));
-        let at = Part::Scheduling.key("scarcity");
+        let at = SpecPart::Scheduling.key("scarcity");
         self.by_resource(at, &fairness.scarcity, MAX_WEIGHT);
         let is_worthless = fairness.scarcity.values().all(|&worth| worth == 0.0);
         self.add(at, is_worthless.then_some(Fault::Zero { key: at.key }));
@@ -70,7 +73,7 @@ impl Findings {
             ("urgency_probability", preemption.urgency_probability, 1.0),
             ("fair_share_probability", preemption.fair_share_probability, 1.0),
         ] {
-            self.add(Part::Preemption.key(key), range_fault(key, value, most));
+            self.add(SpecPart::Preemption.key(key), range_fault(key, value, most));
         }
     }
 
@@ -87,29 +90,29 @@ impl Findings {
     }
 
     fn classes(&mut self, scheduling: &Scheduling) {
-        let classes = parts(&scheduling.classes, Part::Class);
+        let classes = parts(&scheduling.classes, SpecPart::Class);
         self.unique_names("class", classes.map(|(part, class)| (part.key("name"), &class.name)));
         match &scheduling.default_class {
             Some(name) => {
-                let at = Part::Scheduling.key("default_class");
+                let at = SpecPart::Scheduling.key("default_class");
                 self.look_up(at, "class", name, &scheduling.class_names().collect());
             }
             None if scheduling.class(None).is_none() => {
-                self.add(Part::Class(0).key("name"), Fault::NoDefaultClass);
+                self.add(SpecPart::Class(0).key("name"), Fault::NoDefaultClass);
             }
             None => {}
         }
     }
 
     fn cells(&mut self, spec: &ClusterSpec) {
-        let cells = || parts(&spec.cells, Part::Cell);
+        let cells = || parts(&spec.cells, SpecPart::Cell);
         self.unique_names("cell", cells().map(|(part, cell)| (part.key("name"), &cell.name)));
         for (part, cell) in cells() {
             self.names(part.key("pool"), [&cell.pool]);
             self.total(part.key("min_topology"), &cell.min_topology);
         }
         let listed = cells().map(|(_, cell)| cell.name.as_str()).chain([DEFAULT_NAME]).collect();
-        for (part, rack) in parts(&spec.racks, Part::Rack) {
+        for (part, rack) in parts(&spec.racks, SpecPart::Rack) {
             self.names(part.key("cell"), &rack.cell);
             if let Some(cell) = rack.cell.as_ref().filter(|_| !spec.cells.is_empty()) {
                 self.look_up(part.key("cell"), "cell", cell, &listed);

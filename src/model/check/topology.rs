@@ -7,34 +7,34 @@ use crate::model::limits::{
     MAX_COMPONENTS, MAX_CUSTOM_RESOURCES, MAX_EXECUTORS, MAX_LISTED_HOSTS, MAX_RATE, MAX_STREAMS,
 };
 use crate::model::{
-    ACKER, Ackers, Amount, Component, Domain, Fault, Invalid, Location, NodeFilter, Part, Request,
-    Role, Rules, TopologySpec,
+    ACKER, Ackers, Amount, Component, Domain, Fault, Invalid, Location, NodeFilter, Request, Role,
+    Rules, SpecPart, TopologySpec,
 };
 
 const RESERVED_PREFIX: &str = "__";
 
 pub(in crate::model) fn check_topology(spec: &TopologySpec) -> Result<(), Invalid> {
     let mut found = Findings::default();
-    found.names(Part::Whole.key("name"), [&spec.name]);
-    found.names(Part::Whole.key("owner"), [&spec.owner]);
+    found.names(SpecPart::Whole.key("name"), [&spec.name]);
+    found.names(SpecPart::Whole.key("owner"), [&spec.owner]);
     for (key, name) in [("class", &spec.class), ("pool", &spec.pool), ("cell", &spec.cell)] {
-        found.names(Part::Whole.key(key), name);
+        found.names(SpecPart::Whole.key(key), name);
     }
     found.totals(spec);
     found.unique_names(
         "component",
-        parts(&spec.components, Part::Component).map(|(part, each)| (part.key("id"), &each.id)),
+        parts(&spec.components, SpecPart::Component).map(|(part, each)| (part.key("id"), &each.id)),
     );
-    for (part, component) in parts(&spec.components, Part::Component) {
+    for (part, component) in parts(&spec.components, SpecPart::Component) {
         found.component(part, component);
     }
     if !spec.components.iter().any(|component| component.role == Role::Spout) {
-        found.add(Part::Whole.key("spouts"), Fault::NoSpout);
+        found.add(SpecPart::Whole.key("spouts"), Fault::NoSpout);
     }
-    for (part, stream) in parts(&spec.streams, Part::Stream) {
+    for (part, stream) in parts(&spec.streams, SpecPart::Stream) {
         found.add(part.key("rate"), stream.rate.and_then(|r| range_fault("rate", r, MAX_RATE)));
     }
-    found.request(Part::Acker, &spec.acker);
+    found.request(SpecPart::Acker, &spec.acker);
     found.shared_memory(spec);
     found.references(spec);
     found.heap_cap(spec);
@@ -44,7 +44,7 @@ pub(in crate::model) fn check_topology(spec: &TopologySpec) -> Result<(), Invali
 
 impl Findings {
     fn totals(&mut self, spec: &TopologySpec) {
-        let whole = |key| Part::Whole.key(key);
+        let whole = |key| SpecPart::Whole.key(key);
         let (components, streams) = (spec.components.len() as u64, spec.streams.len() as u64);
         self.add(whole("bolts"), excess("components", components, MAX_COMPONENTS));
         self.add(whole("streams"), excess("streams", streams, MAX_STREAMS));
@@ -54,7 +54,7 @@ impl Findings {
         let fault = excess("custom resources", custom.len() as u64, MAX_CUSTOM_RESOURCES);
         self.add(whole("resources"), fault);
 
-        let mut counts: Vec<_> = parts(&spec.components, Part::Component)
+        let mut counts: Vec<_> = parts(&spec.components, SpecPart::Component)
             .map(|(part, component)| (component.executors(), part.key("parallelism")))
             .collect();
         if let Ackers::Count(count) = spec.ackers {
@@ -66,7 +66,7 @@ impl Findings {
         }
     }
 
-    fn component(&mut self, part: Part, component: &Component) {
+    fn component(&mut self, part: SpecPart, component: &Component) {
         if component.id.starts_with(RESERVED_PREFIX) {
             self.add(part.key("id"), Fault::ReservedId { id: component.id.clone() });
         }
@@ -90,14 +90,14 @@ impl Findings {
         }
     }
 
-    fn request(&mut self, part: Part, request: &Request) {
+    fn request(&mut self, part: SpecPart, request: &Request) {
         let Request { cpu, heap_mb, off_heap_mb, ref custom, limits } = *request;
         self.cpu_and_memory(part.key("limits"), limits);
         self.amounts(part, &[("cpu", cpu), ("heap_mb", heap_mb), ("off_heap_mb", off_heap_mb)]);
         self.custom_resources(part.key("resources"), custom);
     }
 
-    fn filter(&mut self, part: Part, filter: &NodeFilter) {
+    fn filter(&mut self, part: SpecPart, filter: &NodeFilter) {
         self.names(part.key("tolerations"), &filter.tolerations);
         for (label, values) in &filter.selector {
             self.names(part.key("selector"), values.iter().chain([label]));
@@ -114,7 +114,7 @@ impl Findings {
     }
 
     fn shared_memory(&mut self, spec: &TopologySpec) {
-        let regions = || parts(&spec.shared_memory, Part::SharedMemory);
+        let regions = || parts(&spec.shared_memory, SpecPart::SharedMemory);
         let names = regions().map(|(part, region)| (part.key("name"), &region.name));
         self.unique_names("shared memory", names);
         for (part, region) in regions() {
@@ -133,14 +133,15 @@ impl Findings {
     fn references(&mut self, spec: &TopologySpec) {
         let ids = || spec.components.iter().map(|component| component.id.as_str());
         let known: FxHashSet<_> = ids().collect();
-        let ends = parts(&spec.streams, Part::Stream).flat_map(|(part, stream)| {
+        let ends = parts(&spec.streams, SpecPart::Stream).flat_map(|(part, stream)| {
             [(part.key("from"), &stream.from), (part.key("to"), &stream.to)]
         });
-        let users = parts(&spec.shared_memory, Part::SharedMemory).flat_map(|(part, region)| {
-            region.components.iter().map(move |id| (part.key("components"), id))
-        });
+        let users =
+            parts(&spec.shared_memory, SpecPart::SharedMemory).flat_map(|(part, region)| {
+                region.components.iter().map(move |id| (part.key("components"), id))
+            });
         let kept_apart = spec.rules.incompatible.iter().flat_map(|(one, other)| [one, other]);
-        let kept_apart = kept_apart.map(|id| (Part::Whole.key("incompatible"), id));
+        let kept_apart = kept_apart.map(|id| (SpecPart::Whole.key("incompatible"), id));
         for (at, id) in ends.chain(users).chain(kept_apart) {
             if known.contains(id.as_str()) {
                 continue;
@@ -157,9 +158,9 @@ impl Findings {
 
     fn heap_cap(&mut self, spec: &TopologySpec) {
         let (key, cap_mb) = ("max_worker_heap_mb", spec.max_worker_heap_mb);
-        self.amounts(Part::Whole, &[(key, cap_mb)]);
+        self.amounts(SpecPart::Whole, &[(key, cap_mb)]);
         if cap_mb == Amount::ZERO {
-            return self.add(Part::Whole.key(key), Fault::Zero { key });
+            return self.add(SpecPart::Whole.key(key), Fault::Zero { key });
         }
         let mut shared = FxHashMap::<&str, Amount>::default();
         for region in &spec.shared_memory {
@@ -167,8 +168,9 @@ impl Findings {
                 *shared.entry(id).or_default() += region.heap_mb;
             }
         }
-        let acker = (spec.ackers != Ackers::Count(0)).then_some((Part::Acker, ACKER, &spec.acker));
-        let components = parts(&spec.components, Part::Component)
+        let acker =
+            (spec.ackers != Ackers::Count(0)).then_some((SpecPart::Acker, ACKER, &spec.acker));
+        let components = parts(&spec.components, SpecPart::Component)
             .map(|(part, component)| (part, component.id.as_str(), &component.request));
         for (part, id, request) in components.chain(acker) {
             let shared_mb = shared.get(id).copied().unwrap_or_default();
@@ -181,20 +183,23 @@ impl Findings {
     }
 
     fn rules(&mut self, rules: &Rules) {
-        self.filter(Part::Whole, &rules.nodes);
+        self.filter(SpecPart::Whole, &rules.nodes);
         if let Some(domain) = &rules.within_one {
-            self.domain(Part::Whole.key("within_one"), domain);
+            self.domain(SpecPart::Whole.key("within_one"), domain);
         }
         for (key, hosts) in rules.host_lists() {
-            self.names(Part::Whole.key(key), hosts);
-            self.add(Part::Whole.key(key), excess("hosts", hosts.len() as u64, MAX_LISTED_HOSTS));
+            self.names(SpecPart::Whole.key(key), hosts);
+            self.add(
+                SpecPart::Whole.key(key),
+                excess("hosts", hosts.len() as u64, MAX_LISTED_HOSTS),
+            );
         }
         let favoured: FxHashSet<_> = rules.favoured_hosts.iter().collect();
         for host in rules.unfavoured_hosts.iter().filter(|host| favoured.contains(host)) {
             let fault = Fault::FavouredAndUnfavoured { host: host.clone() };
             self.clash(
-                Part::Whole.key("unfavoured_hosts"),
-                Part::Whole.key("favoured_hosts"),
+                SpecPart::Whole.key("unfavoured_hosts"),
+                SpecPart::Whole.key("favoured_hosts"),
                 fault,
             );
         }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::census::{Census, by_name};
 use super::usage::{Charges, add};
-use super::utilisation::NodeLoad;
+use super::utilisation::Taken;
 use super::{NetworkCost, Stranded, UnmetPreference, Utilisation, preferences};
 use crate::model::{Ackers, Cluster, NodeId, Placement, Status, Topology, TopologyPlacement};
 
@@ -97,7 +97,7 @@ pub fn score(cluster: &Cluster, topologies: &[Arc<Topology>], placement: &Placem
     let (scores, taken): (Vec<_>, Vec<_>) =
         placement.topologies.par_iter().map(score_entry).unzip();
 
-    let mut loads = vec![NodeLoad::default(); cluster.node_ids().len()];
+    let mut loads = vec![Taken::default(); cluster.node_ids().len()];
     for (node, load) in taken.iter().flatten() {
         add(&mut loads[node.index()].resources, &load.resources);
         loads[node.index()].workers += load.workers;
@@ -120,10 +120,10 @@ pub fn score(cluster: &Cluster, topologies: &[Arc<Topology>], placement: &Placem
     Score { topologies: scores, summary }
 }
 
-fn node_loads(census: &Census) -> Vec<(NodeId, NodeLoad)> {
+fn node_loads(census: &Census) -> Vec<(NodeId, Taken)> {
     let charged = Charges::new(census).nodes.into_iter().zip(census.nodes());
     charged
-        .map(|((node, resources), there)| (node, NodeLoad { resources, workers: there.len() }))
+        .map(|((node, resources), there)| (node, Taken { resources, workers: there.len() }))
         .collect()
 }
 

@@ -72,7 +72,7 @@ pub struct Stranded {
 
 /// What all topologies take of one node.
 #[derive(Clone, Default)]
-pub(super) struct NodeLoad {
+pub(super) struct Taken {
     pub resources: Resources,
     pub workers: usize,
 }
@@ -82,7 +82,7 @@ fn is_live(cluster: &Cluster, node: NodeId) -> bool {
 }
 
 impl Utilisation {
-    pub(super) fn new(cluster: &Cluster, loads: &[NodeLoad]) -> Self {
+    pub(super) fn new(cluster: &Cluster, loads: &[Taken]) -> Self {
         let mut all = Self::default();
         for rack in cluster.rack_ids() {
             let live = cluster.rack(rack).nodes().filter(|node| is_live(cluster, *node));
@@ -110,7 +110,7 @@ impl Utilisation {
 }
 
 impl Stranded {
-    pub(super) fn new(cluster: &Cluster, topologies: &[Arc<Topology>], loads: &[NodeLoad]) -> Self {
+    pub(super) fn new(cluster: &Cluster, topologies: &[Arc<Topology>], loads: &[Taken]) -> Self {
         let smallest = SmallestWorkers::new(cluster, topologies);
         let mut stranded = Self::default();
         for id in cluster.node_ids().filter(|node| is_live(cluster, *node)) {

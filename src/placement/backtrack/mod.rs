@@ -70,7 +70,7 @@ impl Steps {
 
 /// How a search ended.
 #[derive(Debug)]
-pub(crate) enum Outcome {
+pub(crate) enum Ending {
     Placed(Draft),
     /// Every way was tried.
     Impossible,
@@ -83,17 +83,17 @@ pub(crate) fn search(
     scope: &Scope<'_>,
     strategy: &dyn Strategy,
     steps: &mut Steps,
-) -> Outcome {
-    let mut outcome = Outcome::OutOfSteps;
+) -> Ending {
+    let mut outcome = Ending::OutOfSteps;
     for &leniency in Leniency::ladder(job.shape) {
         if steps.are_spent() {
-            return Outcome::OutOfSteps;
+            return Ending::OutOfSteps;
         }
         let share = steps.left() / if leniency == Leniency::Ignored { 1 } else { PREFERENCE_SHARE };
         let terms = job.terms_in(scope, leniency);
         let start = job.sketch(&terms);
         outcome = steps.lend(share, |steps| take_turns(job, &start, &scope.nodes, strategy, steps));
-        if matches!(outcome, Outcome::Placed(_)) {
+        if matches!(outcome, Ending::Placed(_)) {
             break;
         }
     }
@@ -148,7 +148,7 @@ fn take_turns(
     nodes: &[NodeId],
     strategy: &dyn Strategy,
     steps: &mut Steps,
-) -> Outcome {
+) -> Ending {
     let mut greedy = start.clone();
     strategy.fill(&mut greedy);
     let lineup = Lineup::new(start, nodes, &[job.shape]);
@@ -161,21 +161,21 @@ fn take_turns(
     let mut turn = FIRST_TURN;
     while !steps.are_spent() {
         if steps.lend(turn, |steps| ejection.run(steps)) {
-            return Outcome::Placed(finish(ejection.sketch(), job.running.len()));
+            return Ending::Placed(finish(ejection.sketch(), job.running.len()));
         }
         let mut exhaustive = Exhaustive::new(start.clone(), &lineup, order.clone());
         match steps.lend(turn / exhaustive_share, |steps| exhaustive.advance(steps)) {
             Progress::Found => {
-                return Outcome::Placed(finish(exhaustive.sketch(), job.running.len()));
+                return Ending::Placed(finish(exhaustive.sketch(), job.running.len()));
             }
-            Progress::Exhausted => return Outcome::Impossible,
+            Progress::Exhausted => return Ending::Impossible,
             Progress::OutOfSteps => {}
         }
         let acker = job.shape.acker();
         order.sort_by_key(|&part| (part == acker, Reverse(ejection.times_stuck(part))));
         turn = turn.saturating_mul(3);
     }
-    Outcome::OutOfSteps
+    Ending::OutOfSteps
 }
 
 /// The parts with executors left: those with most rules first, then the largest, ackers last.

@@ -1,4 +1,4 @@
-//! Opens workers one at a time, each on the node that a pool offers next, and fills each up.
+//! Opens workers one at a time, each on the node that a queue offers next, and fills each up.
 
 use std::cmp::Reverse;
 
@@ -11,7 +11,7 @@ use crate::placement::shape::Favour;
 use crate::placement::sketch::Sketch;
 
 /// Nodes that wait for a worker, in a strategy's order.
-pub(super) trait Pool {
+pub(super) trait NodeQueue {
     /// Takes out the node that should get the next worker.
     fn pop(&mut self, sketch: &Sketch<'_>) -> Option<NodeId>;
 
@@ -20,9 +20,12 @@ pub(super) trait Pool {
 }
 
 /// Favoured hosts are used until they are full, and unfavoured ones only when all others are.
-pub(super) fn fill<P: Pool>(sketch: &mut Sketch<'_>, pool: impl Fn(&Sketch<'_>, Vec<NodeId>) -> P) {
+pub(super) fn fill<P: NodeQueue>(
+    sketch: &mut Sketch<'_>,
+    queue: impl Fn(&Sketch<'_>, Vec<NodeId>) -> P,
+) {
     let shape = sketch.shape;
-    let mut tiers: Vec<P> = open_nodes(sketch).map(|nodes| pool(sketch, nodes)).into();
+    let mut tiers: Vec<P> = open_nodes(sketch).map(|nodes| queue(sketch, nodes)).into();
     let mut parts: Vec<usize> = (0..shape.acker()).collect();
     // Bulky executors find room only while nodes are still empty.
     let bulk = |part| shape.one_executor(part).dominant_share(sketch.room.typical_node());
@@ -65,23 +68,23 @@ struct Filler<'s, 'a> {
 }
 
 impl Filler<'_, '_> {
-    fn seat(&mut self, tiers: &mut [impl Pool], part: usize) {
+    fn seat(&mut self, tiers: &mut [impl NodeQueue], part: usize) {
         if let Some(worker) = self.latest {
             self.top_up(worker, part);
         }
-        for pool in tiers {
+        for queue in tiers {
             // Room only shrinks, so a node that turns this part down is not asked about it again.
             let mut passed_over = Vec::new();
             while self.sketch.left(part) > 0
-                && let Some(node) = pool.pop(self.sketch)
+                && let Some(node) = queue.pop(self.sketch)
             {
                 if !self.open(node, part) {
                     passed_over.push(node);
                 } else if self.sketch.free(node).slots > 0 {
-                    pool.push(self.sketch, node);
+                    queue.push(self.sketch, node);
                 }
             }
-            passed_over.into_iter().for_each(|node| pool.push(self.sketch, node));
+            passed_over.into_iter().for_each(|node| queue.push(self.sketch, node));
             self.use_leftovers(part);
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Strategy;
-use super::by_worker::{self, Pool, workers_on};
+use super::by_worker::{self, NodeQueue, workers_on};
 use crate::model::NodeId;
 use crate::placement::sketch::Sketch;
 
@@ -28,7 +28,7 @@ struct Buckets {
     lowest: usize,
 }
 
-impl Pool for Buckets {
+impl NodeQueue for Buckets {
     fn pop(&mut self, _: &Sketch<'_>) -> Option<NodeId> {
         loop {
             match self.by_workers.get_mut(self.lowest)?.pop_front() {

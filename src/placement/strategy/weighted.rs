@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Strategy;
-use super::by_worker::{self, Pool, workers_on};
+use super::by_worker::{self, NodeQueue, workers_on};
 use crate::model::{NodeId, Weighers};
 use crate::placement::dice::Dice;
 use crate::placement::sketch::Sketch;
@@ -89,7 +89,7 @@ impl Scales {
     }
 }
 
-impl Pool for Scales {
+impl NodeQueue for Scales {
     fn pop(&mut self, sketch: &Sketch<'_>) -> Option<NodeId> {
         if self.changes_left == 0 {
             let all = self.best.drain(..).chain(self.rest.drain());

@@ -20,7 +20,7 @@ impl<'a> Anchor<'a> {
 
 /// Follows which of a board's anchored workers differ from how they began.
 #[derive(Debug, Default)]
-pub(super) struct Restarts {
+pub(super) struct Drift {
     /// By worker; later workers are not anchored.
     anchored: Vec<bool>,
     first_rows: Vec<f32>,
@@ -31,7 +31,7 @@ pub(super) struct Restarts {
     left: i64,
 }
 
-impl Restarts {
+impl Drift {
     pub fn new(anchor: &Anchor<'_>, anchored: Vec<bool>, rows: &[f32], width: usize) -> Self {
         let differences = vec![0; anchored.len()];
         let (price, left) = (anchor.price, i64::from(anchor.most_restarts));

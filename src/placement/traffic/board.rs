@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::affinity::{Affinity, Column, LEVEL_WEIGHTS, Link};
-use super::anchor::{Anchor, Restarts};
+use super::anchor::{Anchor, Drift};
 use super::prices::Prices;
 use crate::model::RackId;
 use crate::placement::charge::Load;
@@ -30,7 +30,7 @@ pub(super) struct Board<'a> {
     pub column_of: Vec<u32>,
     /// By column: the workers that hold any.
     pub holders: Vec<Vec<u32>>,
-    pub restarts: Restarts,
+    pub restarts: Drift,
     prices: &'a Prices,
     /// The rows of the workers, the sites and the racks.
     rows: [Vec<f32>; 3],
@@ -62,7 +62,7 @@ impl<'a> Board<'a> {
                 .map(|s| prices.rent(sketch.shape, cluster.node(s.node)))
                 .collect(),
             population: vec![0; sketch.sites().len()],
-            restarts: Restarts::default(),
+            restarts: Drift::default(),
             sketch,
             columns,
             column_of,
@@ -79,7 +79,7 @@ impl<'a> Board<'a> {
 
     /// From now on, changing a worker that is `anchored` counts as a restart.
     pub fn anchor(&mut self, anchor: &Anchor<'_>, anchored: Vec<bool>) {
-        self.restarts = Restarts::new(anchor, anchored, &self.rows[0], self.columns.len());
+        self.restarts = Drift::new(anchor, anchored, &self.rows[0], self.columns.len());
     }
 
     /// How many of a column a worker holds.

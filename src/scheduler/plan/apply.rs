@@ -85,7 +85,7 @@ impl Plan {
         if waves > self.waves.len() {
             return Err(ApplyError::NoSuchWave { wave: waves, waves: self.waves.len() });
         }
-        let mut state = State::new(&snapshot.running);
+        let mut state = Running::new(&snapshot.running);
         let mut wanted = (waves == 0).then(|| state.placement(snapshot));
         for (number, wave) in (1..).zip(&self.waves) {
             state.take(wave, number)?;
@@ -142,9 +142,9 @@ fn check_wave(snapshot: &Snapshot, placement: &Placement, wave: usize) -> Result
 type Slots<'a> = BTreeMap<(&'a str, u16), Executors>;
 
 /// The workers that run, by topology.
-struct State<'a>(BTreeMap<&'a str, Slots<'a>>);
+struct Running<'a>(BTreeMap<&'a str, Slots<'a>>);
 
-impl<'a> State<'a> {
+impl<'a> Running<'a> {
     fn new(running: &'a Placement) -> Self {
         let slot = |worker: &'a Worker| ((&*worker.node, worker.port), tidied(&worker.executors));
         let entries = running.topologies.iter();

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::crew::Crew;
 use super::diff::{Diff, counts_of};
 use super::figures::cost_of;
+use super::handover::Handover;
 use super::sequence::Sequence;
 use super::site::{Resident, Site};
 use super::{Action, Fingerprint, Plan, PlanFigures, Restarts, Step, TopologyChange, Wave, tidied};
@@ -92,11 +92,15 @@ fn lay_out(
         .map(|(shape, entry)| Diff::new(cluster, shape, ran(shape), &mut entry.workers, reasons))
         .collect();
     let sites = sites(transition, &diffs);
-    let crew = |(shape, diff)| Crew::new(shape, ran(shape), diff, max_down);
-    let crews = Sequence::run(shapes.iter().map(Arc::as_ref).zip(diffs).map(crew).collect(), sites);
-    let (steps, changes): (Vec<_>, Vec<_>) = (crews.into_par_iter().zip(&mut target.topologies))
-        .map(|(mut crew, entry)| (steps_of(&mut crew, entry, reasons), change_of(&crew, entry)))
-        .unzip();
+    let handover = |(shape, diff)| Handover::new(shape, ran(shape), diff, max_down);
+    let handovers =
+        Sequence::run(shapes.iter().map(Arc::as_ref).zip(diffs).map(handover).collect(), sites);
+    let (steps, changes): (Vec<_>, Vec<_>) =
+        (handovers.into_par_iter().zip(&mut target.topologies))
+            .map(|(mut handover, entry)| {
+                (steps_of(&mut handover, entry, reasons), change_of(&handover, entry))
+            })
+            .unzip();
     (into_waves(removals(snapshot).chain(steps.into_iter().flatten())), changes)
 }
 
@@ -127,17 +131,17 @@ fn sites<'a>(transition: &Transition<'a>, diffs: &[Diff]) -> BTreeMap<NodeId, Si
 
 /// One topology's steps, each with its wave. The entry's workers are given their final numbers.
 fn steps_of(
-    crew: &mut Crew,
+    handover: &mut Handover,
     entry: &mut TopologyPlacement,
     reasons: &Reasons,
 ) -> Vec<(usize, Step)> {
-    let stops = crew.leavers.iter().zip(&crew.stopped).map(|(leaver, wave)| {
+    let stops = handover.leavers.iter().zip(&handover.stopped).map(|(leaver, wave)| {
         (wave.unwrap_or_default(), Step::stop(&entry.name, leaver.worker, leaver.reason))
     });
     let mut steps: Vec<_> = stops.collect();
-    for (joiner, wave) in crew.joiners.iter_mut().zip(&crew.started) {
+    for (joiner, wave) in handover.joiners.iter_mut().zip(&handover.started) {
         let (wave, worker) = (wave.unwrap_or_default(), &mut entry.workers[joiner.position]);
-        worker.executors = joiner.executors(crew.shape);
+        worker.executors = joiner.executors(handover.shape);
         match joiner.predecessor.map(|leaver| &mut steps[leaver]) {
             Some((stopped, step)) if *stopped == wave => {
                 step.action = Action::Change;
@@ -154,14 +158,14 @@ fn steps_of(
     steps
 }
 
-fn change_of(crew: &Crew, entry: &TopologyPlacement) -> TopologyChange {
+fn change_of(handover: &Handover, entry: &TopologyPlacement) -> TopologyChange {
     TopologyChange {
         name: entry.name.clone(),
         status: entry.status,
         reason: entry.reason.clone(),
-        restarts: Restarts::of(crew.leavers.iter().map(|leaver| leaver.reason)),
-        executors: crew.shape.topology.executors(),
-        peak_down: crew.peak,
+        restarts: Restarts::of(handover.leavers.iter().map(|leaver| leaver.reason)),
+        executors: handover.shape.topology.executors(),
+        peak_down: handover.peak,
         cost_before: None,
         cost_after: None,
     }

@@ -2,10 +2,10 @@
 
 mod apply;
 mod between;
-mod crew;
 mod diff;
 mod figures;
 mod fingerprint;
+mod handover;
 mod moves;
 mod sequence;
 mod site;

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::crew::Crew;
 use super::diff::Joiner;
+use super::handover::Handover;
 use super::sequence::Sequence;
 use super::site::LeaverId;
 use crate::placement::Counts;
@@ -48,16 +48,19 @@ pub(super) enum Burden {
 impl Sequence<'_> {
     /// The best move within reach. Interrupted workers come first, as they hold executors down.
     pub(super) fn best_move(&mut self, topology: usize) -> Option<Move> {
-        let crew = &self.crews[topology];
-        let onward = crew.pending.range(crew.cursor..).chain(crew.pending.range(..crew.cursor));
-        let onward = onward.filter(|joiner| !crew.interrupted.contains(joiner)).take(REACH);
+        let handover = &self.handovers[topology];
+        let onward = handover
+            .pending
+            .range(handover.cursor..)
+            .chain(handover.pending.range(..handover.cursor));
+        let onward = onward.filter(|joiner| !handover.interrupted.contains(joiner)).take(REACH);
         let (mut best, mut sound, mut cursor) = (None::<Move>, 0, None);
-        let mut last = crew.cursor;
-        for &joiner in crew.interrupted.iter().take(REACH).chain(onward) {
+        let mut last = handover.cursor;
+        for &joiner in handover.interrupted.iter().take(REACH).chain(onward) {
             let found = self.move_for(topology, joiner);
             let rank = found.rank;
             let is_sound = rank.excess == 0 && rank.burden != Burden::Heavy;
-            if !crew.interrupted.contains(&joiner) {
+            if !handover.interrupted.contains(&joiner) {
                 last = joiner;
                 cursor = cursor.or(is_sound.then_some(joiner));
             }
@@ -70,20 +73,21 @@ impl Sequence<'_> {
                 break;
             }
         }
-        self.crews[topology].cursor = cursor.unwrap_or(last);
+        self.handovers[topology].cursor = cursor.unwrap_or(last);
         best
     }
 
     fn move_for(&self, topology: usize, index: usize) -> Move {
-        let crew = &self.crews[topology];
-        let joiner = &crew.joiners[index];
+        let handover = &self.handovers[topology];
+        let joiner = &handover.joiners[index];
         let own = |index| LeaverId { topology, index };
-        let running = joiner.after.iter().copied().filter(|&leaver| crew.stopped[leaver].is_none());
+        let running =
+            joiner.after.iter().copied().filter(|&leaver| handover.stopped[leaver].is_none());
         let mut stops: SmallVec<[LeaverId; 4]> = running.map(own).collect();
         while let Some(blocker) = self.blocker(topology, joiner, &stops) {
             stops.push(blocker);
         }
-        let mut stock = Stock { crew, gained: Counts::default() };
+        let mut stock = Stock { handover, gained: Counts::default() };
         stops.iter().filter(|id| id.topology == topology).for_each(|id| stock.gain(id.index));
         while let Some(donor) = stock.best_donor(joiner, |donor| !stops.contains(&own(donor))) {
             stock.gain(donor);
@@ -91,7 +95,7 @@ impl Sequence<'_> {
         }
         let mut weights: SmallVec<[(usize, u32); 2]> = SmallVec::new();
         for id in &stops {
-            let weight = self.crews[id.topology].leavers[id.index].weight;
+            let weight = self.handovers[id.topology].leavers[id.index].weight;
             match weights.iter_mut().find(|(known, _)| *known == id.topology) {
                 Some((_, sum)) => *sum += weight,
                 None => weights.push((id.topology, weight)),
@@ -115,8 +119,9 @@ impl Sequence<'_> {
 
     /// How near to its limit a leaver's stop takes its topology.
     pub(super) fn price(&self, id: LeaverId) -> f64 {
-        let crew = &self.crews[id.topology];
-        f64::from(crew.down + crew.leavers[id.index].weight + 1) / f64::from(crew.limit + 1)
+        let handover = &self.handovers[id.topology];
+        f64::from(handover.down + handover.leavers[id.index].weight + 1)
+            / f64::from(handover.limit + 1)
     }
 
     fn rank(&self, topology: usize, joiner: &Joiner, weights: &[(usize, u32)]) -> Rank {
@@ -124,7 +129,7 @@ impl Sequence<'_> {
         let growth = -i64::from(size);
         let mut rank = Rank { excess: 0, burden: Burden::Nothing, foreign_excess: 0, growth };
         for &(other, weight) in weights.iter().filter(|(_, weight)| *weight > 0) {
-            let Crew { down, limit, .. } = self.crews[other];
+            let Handover { down, limit, .. } = self.handovers[other];
             let excess = (down + weight).saturating_sub(limit);
             rank.growth += i64::from(weight);
             if other == topology {
@@ -141,25 +146,25 @@ impl Sequence<'_> {
 
 /// A topology's free executors, with those that a move's stops add.
 struct Stock<'c> {
-    crew: &'c Crew<'c>,
+    handover: &'c Handover<'c>,
     gained: Counts,
 }
 
 impl Stock<'_> {
     fn gain(&mut self, leaver: usize) {
-        let supply = &self.crew.leavers[leaver].supply;
+        let supply = &self.handover.leavers[leaver].supply;
         supply.iter().for_each(|(part, count)| self.gained.add(part, count));
     }
 
     fn lack(&self, part: usize, count: u32) -> u32 {
-        count.saturating_sub(self.crew.free(part) + self.gained.of(part))
+        count.saturating_sub(self.handover.free(part) + self.gained.of(part))
     }
 
     /// The leaver that covers some of what a joiner lacks, and leaves the least down for it.
     fn best_donor(&self, joiner: &Joiner, is_open: impl Fn(usize) -> bool) -> Option<usize> {
         let lacking: Counts =
             joiner.needs.iter().map(|(part, count)| (part, self.lack(part, count))).collect();
-        let donors = lacking.iter().map(|(part, _)| &self.crew.donors[part]);
+        let donors = lacking.iter().map(|(part, _)| &self.handover.donors[part]);
         let rarest = donors.min_by_key(|donors| donors.len())?;
         let choices = rarest.iter().copied().filter(|&donor| is_open(donor)).take(CHOICES);
         let wastes = choices.map(|donor| (donor, self.waste(donor, joiner, &lacking)));
@@ -169,10 +174,10 @@ impl Stock<'_> {
     /// The executors that a donor takes down for each one of use. What its own successor keeps
     /// counts for little if that can then start too, and for more by what it lacks if not.
     fn waste(&self, donor: usize, joiner: &Joiner, lacking: &Counts) -> f64 {
-        let leaver = &self.crew.leavers[donor];
+        let leaver = &self.handover.leavers[donor];
         let useful: u32 = lacking.iter().map(|(part, n)| n.min(leaver.supply.of(part))).sum();
         let mut cost = f64::from(leaver.weight);
-        if let Some(successor) = leaver.successor.map(|index| &self.crew.joiners[index]) {
+        if let Some(successor) = leaver.successor.map(|index| &self.handover.joiners[index]) {
             let lack = |(part, count): (usize, u32)| {
                 let both = (count + joiner.needs.of(part)).saturating_sub(leaver.supply.of(part));
                 self.lack(part, both).min(count)

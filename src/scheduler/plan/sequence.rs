@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::crew::Crew;
+use super::handover::Handover;
 use super::moves::{Burden, Move};
 use super::site::{LeaverId, Site};
 use crate::model::NodeId;
 
 pub(super) struct Sequence<'a> {
-    pub crews: Vec<Crew<'a>>,
+    pub handovers: Vec<Handover<'a>>,
     /// Only where a leaver lingers, as the rest always fit.
     pub sites: BTreeMap<NodeId, Site<'a>>,
     wave: usize,
@@ -17,10 +17,13 @@ pub(super) struct Sequence<'a> {
 
 impl<'a> Sequence<'a> {
     /// Gives every leaver and joiner its wave, and every joiner its numbers.
-    pub fn run(crews: Vec<Crew<'a>>, sites: BTreeMap<NodeId, Site<'a>>) -> Vec<Crew<'a>> {
-        let mut sequence = Self { crews, sites, wave: 0, has_steps: false };
+    pub fn run(
+        handovers: Vec<Handover<'a>>,
+        sites: BTreeMap<NodeId, Site<'a>>,
+    ) -> Vec<Handover<'a>> {
+        let mut sequence = Self { handovers, sites, wave: 0, has_steps: false };
         sequence.clear_what_cannot_stay();
-        let mut busy: Vec<usize> = (0..sequence.crews.len()).collect();
+        let mut busy: Vec<usize> = (0..sequence.handovers.len()).collect();
         busy.iter().for_each(|&topology| sequence.start_ready(topology));
         while !busy.is_empty() {
             sequence.fill_wave(&busy);
@@ -29,20 +32,20 @@ impl<'a> Sequence<'a> {
                 sequence.fill_wave(&busy);
             }
             for &topology in &busy {
-                let crew = &mut sequence.crews[topology];
-                crew.down_in_wave = crew.down;
+                let handover = &mut sequence.handovers[topology];
+                handover.down_in_wave = handover.down;
             }
-            busy.retain(|&topology| !sequence.crews[topology].pending.is_empty());
+            busy.retain(|&topology| !sequence.handovers[topology].pending.is_empty());
             (sequence.wave, sequence.has_steps) = (sequence.wave + 1, false);
         }
-        sequence.crews
+        sequence.handovers
     }
 
     /// Stops the leavers that take nothing down, then any that keep a node over capacity.
     fn clear_what_cannot_stay(&mut self) {
-        for topology in 0..self.crews.len() {
-            for index in 0..self.crews[topology].leavers.len() {
-                if self.crews[topology].leavers[index].weight == 0 {
+        for topology in 0..self.handovers.len() {
+            for index in 0..self.handovers[topology].leavers.len() {
+                if self.handovers[topology].leavers[index].weight == 0 {
                     self.stop(LeaverId { topology, index });
                 }
             }
@@ -69,9 +72,9 @@ impl<'a> Sequence<'a> {
         while let Some(best) = self.best_move(topology) {
             if !best.weights.iter().all(|&(own, weight)| own != topology || self.fits(own, weight))
             {
-                let crew = &self.crews[topology];
+                let handover = &self.handovers[topology];
                 // A step over the limit is taken where a new wave would make it no smaller.
-                if crew.down_in_wave > crew.down {
+                if handover.down_in_wave > handover.down {
                     return false;
                 }
             }
@@ -87,7 +90,8 @@ impl<'a> Sequence<'a> {
     }
 
     fn fits(&self, topology: usize, weight: u32) -> bool {
-        weight == 0 || self.crews[topology].down_in_wave + weight <= self.crews[topology].limit
+        weight == 0
+            || self.handovers[topology].down_in_wave + weight <= self.handovers[topology].limit
     }
 
     /// Every topology waits for another. Takes the move of least excess, and any with none.
@@ -106,9 +110,10 @@ impl<'a> Sequence<'a> {
 
     /// Starts every joiner that needs no further stop.
     fn start_ready(&mut self, topology: usize) {
-        for joiner in Vec::from_iter(self.crews[topology].pending.iter().copied()) {
-            let crew = &self.crews[topology];
-            if crew.is_ready(joiner) && self.blocker(topology, &crew.joiners[joiner], &[]).is_none()
+        for joiner in Vec::from_iter(self.handovers[topology].pending.iter().copied()) {
+            let handover = &self.handovers[topology];
+            if handover.is_ready(joiner)
+                && self.blocker(topology, &handover.joiners[joiner], &[]).is_none()
             {
                 self.start(topology, joiner);
             }
@@ -121,18 +126,18 @@ impl<'a> Sequence<'a> {
     }
 
     fn stop(&mut self, id: LeaverId) {
-        let crew = &mut self.crews[id.topology];
-        crew.stop(id.index, self.wave);
-        if let Some(site) = crew.leavers[id.index].node.and_then(|n| self.sites.get_mut(&n)) {
+        let handover = &mut self.handovers[id.topology];
+        handover.stop(id.index, self.wave);
+        if let Some(site) = handover.leavers[id.index].node.and_then(|n| self.sites.get_mut(&n)) {
             site.remove(id);
         }
         self.has_steps = true;
     }
 
     fn start(&mut self, topology: usize, index: usize) {
-        let crew = &mut self.crews[topology];
-        crew.start(index, self.wave);
-        let joiner = &crew.joiners[index];
+        let handover = &mut self.handovers[topology];
+        handover.start(index, self.wave);
+        let joiner = &handover.joiners[index];
         if let Some(site) = self.sites.get_mut(&joiner.node) {
             site.add(topology, joiner);
         }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Bound, Narrowing, QuestionError, Remedy, Situation, StreamCost};
-use super::{footprint, narrowing, streams};
+use super::{fewest, narrowing, streams};
 use crate::model::{Cluster, Placement, Status, StrategyName, Worker};
 use crate::placement::{Figures, Refusal, Shape, TopologyScore, UnmetPreference, score};
 use crate::scheduler::cells::Cells;
@@ -35,7 +35,7 @@ pub(crate) struct Explanation {
     pub strategy: StrategyName,
     pub figures: Figures,
     /// The racks that it runs in, those with most workers first.
-    pub racks: Vec<Site>,
+    pub racks: Vec<RackShare>,
     pub fewest_workers: Bound,
     /// `None` if all the nodes that it may use are too few.
     pub fewest_nodes: Option<Bound>,
@@ -55,7 +55,7 @@ pub(crate) struct Explanation {
 
 /// A topology's share of one rack.
 #[derive(Clone, Debug, Default, Serialize, serde::Deserialize)]
-pub(crate) struct Site {
+pub(crate) struct RackShare {
     pub rack: String,
     pub nodes: BTreeSet<String>,
     pub workers: usize,
@@ -92,7 +92,7 @@ impl Situation {
             preempted_by: history.and_then(|history| history.preempted_by.clone()),
             strategy: choice.or(cluster.scheduling().strategy).name.unwrap_or_default(),
             figures,
-            racks: sites(cluster, &entry.workers),
+            racks: rack_shares(cluster, &entry.workers),
             fewest_workers,
             fewest_nodes,
             cluster_nodes: cluster.node_ids().len(),
@@ -110,9 +110,8 @@ impl Situation {
     /// The bounds in the cell that it runs in or, if it waits, the lowest in any that it may use.
     fn bounds(&self, index: usize) -> (Bound, Option<Bound>) {
         let (cells, topology) = (Cells::new(&self.snapshot), &self.snapshot.topologies[index]);
-        let within = |cluster: &Cluster| {
-            footprint::bounds(&Shape::new(Arc::clone(topology), cluster), cluster)
-        };
+        let within =
+            |cluster: &Cluster| fewest::bounds(&Shape::new(Arc::clone(topology), cluster), cluster);
         let home = cells.home(index);
         let open = cells.in_visiting_order().into_iter().filter(|&cell| {
             home.map_or_else(|| cells.may_use(topology, cell), |home| home == cell)
@@ -140,16 +139,17 @@ impl Situation {
     }
 }
 
-fn sites(cluster: &Cluster, workers: &[Worker]) -> Vec<Site> {
-    let mut by_rack: BTreeMap<&str, Site> = BTreeMap::new();
+fn rack_shares(cluster: &Cluster, workers: &[Worker]) -> Vec<RackShare> {
+    let mut by_rack: BTreeMap<&str, RackShare> = BTreeMap::new();
     for node in workers.iter().filter_map(|worker| cluster.node_id(&worker.node)) {
         let rack = cluster.rack(cluster.rack_of(node)).name();
-        let site =
-            by_rack.entry(rack).or_insert_with(|| Site { rack: rack.into(), ..Site::default() });
-        site.nodes.insert(cluster.node(node).name.clone());
-        site.workers += 1;
+        let share = by_rack
+            .entry(rack)
+            .or_insert_with(|| RackShare { rack: rack.into(), ..RackShare::default() });
+        share.nodes.insert(cluster.node(node).name.clone());
+        share.workers += 1;
     }
-    let mut sites: Vec<Site> = by_rack.into_values().collect();
-    sites.sort_by_key(|site| Reverse(site.workers));
-    sites
+    let mut rack_shares: Vec<RackShare> = by_rack.into_values().collect();
+    rack_shares.sort_by_key(|share| Reverse(share.workers));
+    rack_shares
 }

@@ -3,7 +3,7 @@
 mod change;
 mod copies;
 mod explain;
-mod footprint;
+mod fewest;
 mod impact;
 mod narrowing;
 mod policy_remedy;
@@ -17,8 +17,8 @@ use std::sync::Arc;
 
 pub(crate) use change::{Change, NodeChanges};
 pub(crate) use copies::Copies;
-pub(crate) use explain::{Explanation, Site};
-pub(crate) use footprint::{Bound, Limit};
+pub(crate) use explain::{Explanation, RackShare};
+pub(crate) use fewest::{Bound, Limit};
 pub(crate) use impact::{Affected, Impact, RackLoss};
 pub(crate) use narrowing::Narrowing;
 pub(crate) use relaxation::Rule;

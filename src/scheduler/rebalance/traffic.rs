@@ -1,4 +1,4 @@
-//! The `traffic` goal: each topology offers cheaper placements, and the best offers are taken.
+//! The `traffic` goal: each topology proposes cheaper placements, and the best proposals are taken.
 
 use super::budget::Budget;
 use crate::placement::{self, Anchor, Dice, Draft, Placed};
@@ -8,13 +8,13 @@ use crate::scheduler::round::{Member, Round};
 /// Besides `min_gain`, restarts are priced at this for a whole topology, which finds the few
 /// workers that matter most.
 const DEAR_RESTARTS: f64 = 0.4;
-/// When restarts are scarce, a pass takes only offers this close to its best, since those that
+/// When restarts are scarce, a pass takes only proposals this close to its best, since those that
 /// it takes may lead to further good ones.
 const NEAR_BEST: f64 = 0.3;
 /// Even with no `min_gain`, smaller gains are not pursued, so that passes come to an end.
 const LEAST_GAIN: f64 = 1e-3;
 
-struct Offer {
+struct Proposal {
     member: usize,
     draft: Draft,
     is_rebuilt: bool,
@@ -31,38 +31,45 @@ impl Round<'_> {
         });
         let mean_rate = movable.iter().map(|&index| rate(&self.members[index])).sum::<f64>()
             / movable.len() as f64;
-        let mut offers = Vec::new();
+        let mut proposals = Vec::new();
         for price in [budget.min_gain, DEAR_RESTARTS.max(2.0 * budget.min_gain)] {
-            offers.extend(
-                self.annealed(&movable, price, budget).into_iter().map(|offer| (offer, false)),
+            proposals.extend(
+                self.annealed(&movable, price, budget)
+                    .into_iter()
+                    .map(|proposal| (proposal, false)),
             );
         }
         for &index in &movable {
-            offers.extend(self.rebuilt(index, budget).map(|draft| ((index, draft), true)));
+            proposals.extend(self.rebuilt(index, budget).map(|draft| ((index, draft), true)));
         }
         let appraise = |((member, draft), is_rebuilt): ((usize, Draft), bool)| {
             let rank = self.rank(member, &draft, mean_rate, budget)?;
-            Some(Offer { member, draft, is_rebuilt, rank })
+            Some(Proposal { member, draft, is_rebuilt, rank })
         };
-        let mut offers: Vec<Offer> = offers.into_iter().filter_map(appraise).collect();
-        offers.sort_by(|a, b| b.rank.total_cmp(&a.rank));
-        let moved = self.take_offers(offers, mean_rate, budget);
+        let mut proposals: Vec<Proposal> = proposals.into_iter().filter_map(appraise).collect();
+        proposals.sort_by(|a, b| b.rank.total_cmp(&a.rank));
+        let moved = self.take_proposals(proposals, mean_rate, budget);
         if moved {
             self.polish_new_workers(self.options.effort.pass());
         }
         moved
     }
 
-    /// Takes at most one offer of each member.
-    fn take_offers(&mut self, offers: Vec<Offer>, mean_rate: f64, budget: &mut Budget) -> bool {
+    /// Takes at most one proposal of each member.
+    fn take_proposals(
+        &mut self,
+        proposals: Vec<Proposal>,
+        mean_rate: f64,
+        budget: &mut Budget,
+    ) -> bool {
         let mut moved = vec![false; self.members.len()];
         let mut floor = None;
-        for Offer { member, draft, is_rebuilt, rank } in offers {
+        for Proposal { member, draft, is_rebuilt, rank } in proposals {
             if moved[member] || floor.is_some_and(|floor| rank < floor) {
                 continue;
             }
             moved[member] = budget.try_move(self, member, draft, Reason::Rebalanced);
-            // Rebuilt offers were made for the same free nodes, which an earlier one may have taken.
+            // Rebuilt proposals were made for the same free nodes, which an earlier one may have taken.
             if !moved[member] && is_rebuilt {
                 let again = self.rebuilt(member, budget);
                 let again = again.filter(|draft| {
@@ -102,7 +109,7 @@ impl Round<'_> {
         placement::rebuilt(&member.placed(), &mut self.room, pass, &dice)
     }
 
-    /// `None` if the offer is not worth its restarts. With scarce restarts, offers rank by what
+    /// `None` if the proposal is not worth its restarts. With scarce restarts, proposals rank by what
     /// each restart saves, of the cluster's mean cost and of its traffic in equal parts.
     fn rank(&self, index: usize, draft: &Draft, mean_rate: f64, budget: &Budget) -> Option<f64> {
         let member = &self.members[index];

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::keys::{OF_COMPONENTS, USED};
 use super::settings::{Settings, number};
 use super::{Conversion, Spot};
-use crate::model::{Part, counted};
+use crate::model::{SpecPart, counted};
 
 /// Keys named in the one line about those that do not bear on scheduling.
 const MAX_NAMED: usize = 8;
@@ -154,6 +154,6 @@ impl Conversion<'_> {
         let message =
             format!("left out {keys} with no effect on placement: {}{more}", named.join(", "));
         let fix = "keep the original file for the workers' own settings";
-        self.warn(Spot::Field(Part::Whole, "config"), &message, fix);
+        self.warn(Spot::Field(SpecPart::Whole, "config"), &message, fix);
     }
 }

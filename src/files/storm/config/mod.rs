@@ -16,8 +16,8 @@ use crate::files::report::MAX_SHOWN;
 use crate::files::{Diagnostic, Loaded, Place, Report, Severity};
 use crate::model::limits::{MAX_AMOUNT, MAX_CUSTOM_RESOURCES};
 use crate::model::{
-    Ackers, Amount, Component, Fault, Location, Mistake, Part, Request, Role, SharedMemory, Stream,
-    Topology, TopologySpec, counted,
+    Ackers, Amount, Component, Fault, Location, Mistake, Request, Role, SharedMemory, SpecPart,
+    Stream, Topology, TopologySpec, counted,
 };
 
 /// A topology as Storm holds it.
@@ -65,9 +65,9 @@ impl ComponentDescription {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Spot {
     /// A key in the configuration of the topology or of a component.
-    Key(Part, String),
+    Key(SpecPart, String),
     /// A field, as our own files name it; [`Spot::WHOLE`] stands for the rest of its part.
-    Field(Part, &'static str),
+    Field(SpecPart, &'static str),
 }
 
 impl Spot {
@@ -75,7 +75,7 @@ impl Spot {
 
     fn of(location: Location) -> Self {
         let key = match (location.part, location.key) {
-            (Part::Acker, _) => keys::ACKER_HEAP,
+            (SpecPart::Acker, _) => keys::ACKER_HEAP,
             (_, "owner") => keys::OWNER,
             (_, "max_worker_heap_mb") => keys::HEAP_CAP,
             (_, "ackers") => keys::ACKERS,
@@ -83,7 +83,7 @@ impl Spot {
             (_, "unfavoured_hosts") => keys::UNFAVOURED,
             (part, field) => return Self::Field(part, field),
         };
-        Self::Key(Part::Whole, key.to_owned())
+        Self::Key(SpecPart::Whole, key.to_owned())
     }
 }
 
@@ -175,7 +175,7 @@ impl Conversion<'_> {
                 Some(Some(load)) => *amount = load,
                 Some(None) => {
                     let message = format!("a load of `{}` is out of range", stated.id);
-                    let spot = Spot::Field(Part::Component(index), Spot::WHOLE);
+                    let spot = Spot::Field(SpecPart::Component(index), Spot::WHOLE);
                     self.error(spot, &message, &format!("use a number from 0 to {MAX_AMOUNT}"));
                 }
                 None => {}
@@ -225,7 +225,7 @@ impl Conversion<'_> {
             let streams = counted(all.len() - kept.len(), "stream");
             let message = format!("left out {streams} from or to Storm's own components");
             let fix = "ticks and acknowledgements do not count as traffic";
-            self.warn(Spot::Field(Part::Stream(first), Spot::WHOLE), &message, fix);
+            self.warn(Spot::Field(SpecPart::Stream(first), Spot::WHOLE), &message, fix);
         }
         kept
     }
@@ -233,12 +233,12 @@ impl Conversion<'_> {
     /// Reports a mistake that the model found, with a fix in Storm's terms.
     fn refuse(&mut self, mistake: &Mistake) {
         let mut at = mistake.at;
-        if let Part::Stream(kept) = at.part {
+        if let SpecPart::Stream(kept) = at.part {
             let streams = self.description.streams.iter().enumerate();
             let mut positions = streams.filter(|(_, stream)| !is_of_system(stream));
             let is_shown = self.report.errors() < MAX_SHOWN;
             let found = if is_shown { positions.nth(kept) } else { None };
-            at.part = Part::Stream(found.map_or(kept, |(position, _)| position));
+            at.part = SpecPart::Stream(found.map_or(kept, |(position, _)| position));
         }
         let fix = match &mistake.fault {
             Fault::AboveHeapCap { heap_mb, .. } => {

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{ComponentDescription, Conversion, Description, Spot};
 use crate::model::limits::MAX_AMOUNT;
-use crate::model::{Amount, Part};
+use crate::model::{Amount, SpecPart};
 
 /// The configuration of a topology or of one component.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ impl<'d> Settings<'d> {
     }
 
     pub fn spot(self, key: &str) -> Spot {
-        let part = self.component.map_or(Part::Whole, |(index, _)| Part::Component(index));
+        let part = self.component.map_or(SpecPart::Whole, |(index, _)| SpecPart::Component(index));
         Spot::Key(part, key.to_owned())
     }
 

@@ -10,7 +10,7 @@ use crate::files::storm::config::{
     ComponentDescription, Description, Spot, affects_scheduling, keys,
 };
 use crate::files::storm::yaml::Node;
-use crate::model::{Grouping, Keyword, Part, Role, Stream};
+use crate::model::{Grouping, Keyword, Role, SpecPart, Stream};
 
 const FILE_KEYS: [&str; 9] = [
     "name",
@@ -127,7 +127,7 @@ impl<'s> Graph<'s> {
     /// Adds the configuration, the components and the streams.
     pub fn describe(&self, description: &mut Description, report: &mut Report) {
         let config = self.config.entries.iter().map(|&(_, entry)| entry);
-        description.config = read_config(config, Part::Whole, description, report);
+        description.config = read_config(config, SpecPart::Whole, description, report);
         let fed: BTreeSet<_> = self.streams.entries.iter().map(|([_, to, _], _)| *to).collect();
         let spouts = self.spouts.entries.iter().map(|entry| (Role::Spout, entry));
         let bolts = self.bolts.entries.iter().map(|entry| (Role::Bolt, entry));
@@ -152,7 +152,7 @@ impl<'s> Graph<'s> {
                     format!("this stream leaves the bolt `{from}`, which no stream enters");
                 field.error(report, &message, "add a stream to that bolt, or remove this one");
             }
-            let part = Part::Stream(description.streams.len());
+            let part = SpecPart::Stream(description.streams.len());
             note_places(field, part, &[("from", "from"), ("to", "to")], description);
             description.streams.push(Stream::new(
                 from,
@@ -170,7 +170,7 @@ fn required_text<'s>(map: Field<'s>, key: &'s str, report: &mut Report) -> Optio
 /// `fields` pairs our name for each field with Flux's.
 fn note_places<'s>(
     map: Field<'s>,
-    part: Part,
+    part: SpecPart,
     fields: &[(&'static str, &'s str)],
     description: &mut Description,
 ) {
@@ -183,7 +183,7 @@ fn note_places<'s>(
 /// Of the keys that do not bear on scheduling, only the names are kept.
 fn read_config<'s>(
     entries: impl IntoIterator<Item = Field<'s>>,
-    part: Part,
+    part: SpecPart,
     description: &mut Description,
     report: &mut Report,
 ) -> Map<String, Value> {
@@ -206,7 +206,7 @@ fn add_component(
     report: &mut Report,
 ) {
     field.warn_of_unknown_keys(&COMPONENT_KEYS, report);
-    let part = Part::Component(description.components.len());
+    let part = SpecPart::Component(description.components.len());
     let fields =
         [("parallelism", "parallelism"), ("tasks", "numTasks"), ("heap_mb", "onHeapMemoryLoad")];
     note_places(field, part, &fields, description);

@@ -19,7 +19,7 @@ use super::{Options, properties};
 use crate::files::folders::identity;
 use crate::files::roster::Named;
 use crate::files::{Diagnostic, Loaded, Place, Report, read_text};
-use crate::model::Part;
+use crate::model::SpecPart;
 
 /// A YAML file with any of these keys is meant as a topology, or as a part of one.
 const TELLING_KEYS: [&str; 7] =
@@ -111,7 +111,7 @@ pub(super) fn read(path: &Path, context: &Context) -> Reading {
     let description = describe(&main, &includes, context, &mut report);
     let named = description.filter(|_| report.errors() == 0).and_then(|description| {
         let topology = report.absorb(description.to_topology())?;
-        Some(Named { topology, place: description.place(&Spot::Field(Part::Whole, "name")) })
+        Some(Named { topology, place: description.place(&Spot::Field(SpecPart::Whole, "name")) })
     });
     let includes = includes.found.iter().map(|include| identity(&include.sheet.path)).collect();
     Reading { look, includes, result: report.conclude(named) }
@@ -160,12 +160,12 @@ fn describe(
     let mut description = Description { source, ..Description::default() };
     for (key, (node, place)) in &context.defaults {
         description.defaults.insert(key.clone(), node.to_json());
-        description.places.insert(Spot::Key(Part::Whole, key.clone()), place.clone());
+        description.places.insert(Spot::Key(SpecPart::Whole, key.clone()), place.clone());
     }
     graph.describe(&mut description, report);
     let name = graph.name.or_else(|| file.require("name", report))?;
     description.name = name.text(report)?.to_owned();
-    description.places.insert(Spot::Field(Part::Whole, "name"), name.place());
+    description.places.insert(Spot::Field(SpecPart::Whole, "name"), name.place());
     if description.name.contains(['/', '.', ':', '\\']) {
         name.error(
             report,

@@ -3,12 +3,12 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Findings, Names, parts};
 use crate::model::{
-    Ackers, Amount, Cluster, Domain, Fault, Location, Mistake, NodeFilter, Part, Request,
+    Ackers, Amount, Cluster, Domain, Fault, Location, Mistake, NodeFilter, Request, SpecPart,
     TopologySpec,
 };
 
 /// The names in a cluster that a topology can refer to.
-pub(crate) struct Offer<'c> {
+pub(crate) struct Inventory<'c> {
     cluster: &'c Cluster,
     labels: Names<'c>,
     label_values: BTreeMap<&'c str, Names<'c>>,
@@ -18,7 +18,7 @@ pub(crate) struct Offer<'c> {
     hosts: OnceLock<Names<'c>>,
 }
 
-impl<'c> Offer<'c> {
+impl<'c> Inventory<'c> {
     pub(crate) fn of(cluster: &'c Cluster) -> Self {
         let mut machines: Vec<_> = cluster.node_ids().map(|id| &cluster.node(id).machine).collect();
         machines.dedup_by(|one, next| Arc::ptr_eq(one, next));
@@ -40,19 +40,19 @@ impl<'c> Offer<'c> {
     pub(crate) fn unmatched(&self, spec: &TopologySpec) -> Vec<Mistake> {
         let mut found = Findings::default();
         self.class_and_cell(&mut found, spec);
-        self.filter(&mut found, Part::Whole, &spec.rules.nodes);
+        self.filter(&mut found, SpecPart::Whole, &spec.rules.nodes);
         if let Some(domain) = &spec.rules.within_one {
-            self.domain(&mut found, Part::Whole.key("within_one"), domain);
+            self.domain(&mut found, SpecPart::Whole.key("within_one"), domain);
         }
         for (key, hosts) in spec.rules.host_lists() {
             for host in hosts {
-                found.look_up(Part::Whole.key(key), "host", host, self.hosts());
+                found.look_up(SpecPart::Whole.key(key), "host", host, self.hosts());
             }
         }
         if spec.ackers != Ackers::Count(0) {
-            self.request(&mut found, Part::Acker, &spec.acker);
+            self.request(&mut found, SpecPart::Acker, &spec.acker);
         }
-        for (part, component) in parts(&spec.components, Part::Component) {
+        for (part, component) in parts(&spec.components, SpecPart::Component) {
             self.filter(&mut found, part, &component.nodes);
             self.request(&mut found, part, &component.request);
             for spread in &component.spread {
@@ -65,7 +65,7 @@ impl<'c> Offer<'c> {
     fn class_and_cell(&self, found: &mut Findings, spec: &TopologySpec) {
         let mut look_up = |key, name: &Option<String>, offered: &mut dyn Iterator<Item = &str>| {
             if let Some(name) = name {
-                found.look_up(Part::Whole.key(key), key, name, &offered.collect());
+                found.look_up(SpecPart::Whole.key(key), key, name, &offered.collect());
             }
         };
         let cells = self.cluster.cells();
@@ -78,7 +78,7 @@ impl<'c> Offer<'c> {
             && cells.iter().any(|other| other.pool == pool)
         {
             let (cell, actual) = (cell.name.clone(), cell.pool.clone());
-            found.add(Part::Whole.key("pool"), Fault::CellOutsidePool { cell, pool, actual });
+            found.add(SpecPart::Whole.key("pool"), Fault::CellOutsidePool { cell, pool, actual });
         }
     }
 
@@ -87,7 +87,7 @@ impl<'c> Offer<'c> {
         self.hosts.get_or_init(|| cluster.node_ids().map(|id| &*cluster.node(id).host).collect())
     }
 
-    fn filter(&self, found: &mut Findings, part: Part, filter: &NodeFilter) {
+    fn filter(&self, found: &mut Findings, part: SpecPart, filter: &NodeFilter) {
         for (label, values) in &filter.selector {
             found.look_up(part.key("selector"), "label", label, &self.labels);
             let Some(offered) = self.label_values.get(label.as_str()) else { continue };
@@ -100,7 +100,7 @@ impl<'c> Offer<'c> {
         }
     }
 
-    fn request(&self, found: &mut Findings, part: Part, request: &Request) {
+    fn request(&self, found: &mut Findings, part: SpecPart, request: &Request) {
         for (name, _) in request.custom.iter().filter(|(_, amount)| **amount > Amount::ZERO) {
             found.look_up(part.key("resources"), "resource", name, &self.resources);
         }

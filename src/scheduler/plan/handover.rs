@@ -12,14 +12,14 @@ use crate::scheduler::Reason;
 
 /// The numbers of one part that no worker runs.
 #[derive(Clone, Default)]
-struct Pool {
+struct Spares {
     /// Stopped by the plan's doing, each with the reason.
     down: Vec<(u32, Reason)>,
     /// New, or from workers that could not stay.
     idle: Vec<u32>,
 }
 
-pub(super) struct Crew<'a> {
+pub(super) struct Handover<'a> {
     pub shape: &'a Shape,
     pub leavers: Vec<Leaver<'a>>,
     pub joiners: Vec<Joiner>,
@@ -42,17 +42,17 @@ pub(super) struct Crew<'a> {
     /// Those that are down between this wave's stops and its starts.
     pub down_in_wave: u32,
     pub peak: u32,
-    pools: Vec<Pool>,
+    spares: Vec<Spares>,
     old_ackers: FxHashSet<u32>,
     next_acker: u32,
 }
 
-impl<'a> Crew<'a> {
+impl<'a> Handover<'a> {
     pub fn new(shape: &'a Shape, running: &[Worker], diff: Diff<'a>, max_down: f64) -> Self {
         let Diff { leavers, joiners, unheld, .. } = diff;
-        let mut pools = vec![Pool::default(); shape.parts.len()];
+        let mut spares = vec![Spares::default(); shape.parts.len()];
         for (part, number) in unheld {
-            pools[part].idle.push(number);
+            spares[part].idle.push(number);
         }
         let mut donors = vec![BTreeSet::new(); shape.parts.len()];
         for (index, leaver) in leavers.iter().enumerate().filter(|(_, l)| l.node.is_some()) {
@@ -71,7 +71,7 @@ impl<'a> Crew<'a> {
             down: 0,
             down_in_wave: 0,
             peak: 0,
-            pools,
+            spares,
             old_ackers: if joiners.is_empty() { <_>::default() } else { acker_numbers(running) },
             next_acker: 0,
             leavers,
@@ -81,7 +81,7 @@ impl<'a> Crew<'a> {
 
     /// How many executors of a part a joiner could take now.
     pub fn free(&self, part: usize) -> u32 {
-        (self.pools[part].down.len() + self.pools[part].idle.len()) as u32
+        (self.spares[part].down.len() + self.spares[part].idle.len()) as u32
     }
 
     /// Whether a joiner waits for no stop in its own topology.
@@ -95,11 +95,11 @@ impl<'a> Crew<'a> {
         let leaver = &self.leavers[index];
         self.stopped[index] = Some(wave);
         for &(part, number) in leaver.gives.iter().rev() {
-            let pool = &mut self.pools[part];
+            let spares = &mut self.spares[part];
             if leaver.node.is_some() && !is_given(self.shape, part) {
-                pool.down.push((number, leaver.reason));
+                spares.down.push((number, leaver.reason));
             } else {
-                pool.idle.push(number);
+                spares.idle.push(number);
             }
         }
         leaver.supply.iter().for_each(|(part, _)| _ = self.donors[part].remove(&index));
@@ -118,14 +118,14 @@ impl<'a> Crew<'a> {
         let joiner = &mut self.joiners[index];
         self.down -= joiner.revives;
         for (part, count) in joiner.needs.clone().iter() {
-            let pool = &mut self.pools[part];
+            let spares = &mut self.spares[part];
             for _ in 0..count {
-                if let Some((number, reason)) = pool.down.pop() {
+                if let Some((number, reason)) = spares.down.pop() {
                     self.down -= 1;
                     joiner.inherit(reason);
                     joiner.held.push((part, number));
                 } else {
-                    joiner.held.extend(pool.idle.pop().map(|number| (part, number)));
+                    joiner.held.extend(spares.idle.pop().map(|number| (part, number)));
                 }
             }
         }
@@ -137,7 +137,7 @@ impl<'a> Crew<'a> {
     }
 
     fn unused_acker(&mut self) -> u32 {
-        self.pools[self.shape.acker()].idle.pop().unwrap_or_else(|| {
+        self.spares[self.shape.acker()].idle.pop().unwrap_or_else(|| {
             while self.old_ackers.contains(&self.next_acker) {
                 self.next_acker += 1;
             }

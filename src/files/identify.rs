@@ -12,7 +12,7 @@ use super::reader::Document;
 use super::roster::{Named, Roster};
 use super::{Diagnostic, Kind, Loaded, MAX_JSON_BYTES, MAX_TOML_BYTES, Place, Report};
 use super::{agent, cluster, json, placement, plan, state, storm, tokens};
-use crate::model::{Cluster, Offer, Placement, State, Topology};
+use crate::model::{Cluster, Inventory, Placement, State, Topology};
 use crate::scheduler::Plan;
 
 /// What a valid file holds.
@@ -29,7 +29,7 @@ pub(crate) enum Content {
 }
 
 /// One file, and its content if it is valid.
-pub(crate) struct Surveyed {
+pub(crate) struct Identified {
     pub path: PathBuf,
     /// `None` if the file is too broken to tell.
     pub kind: Option<Kind>,
@@ -37,7 +37,7 @@ pub(crate) struct Surveyed {
 }
 
 /// Reads every file. If just one is a cluster, the topologies are checked against it.
-pub(crate) fn survey(paths: &[PathBuf], options: &storm::Options) -> (Vec<Surveyed>, Report) {
+pub(crate) fn identify(paths: &[PathBuf], options: &storm::Options) -> (Vec<Identified>, Report) {
     let mut report = Report::default();
     let mut files = list_files(paths, &["toml", "json"], None, &mut report);
     let mut converted = storm::Converted::read(paths, &mut files, options, &mut report);
@@ -53,24 +53,25 @@ pub(crate) fn survey(paths: &[PathBuf], options: &storm::Options) -> (Vec<Survey
         Ok(First::Read(Kind::Cluster, result)) => Some(result),
         _ => None,
     });
-    let offer = match (clusters.next(), clusters.next()) {
-        (Some(Ok(Loaded { value: Content::Cluster(only), .. })), None) => Some(Offer::of(only)),
+    let inventory = match (clusters.next(), clusters.next()) {
+        (Some(Ok(Loaded { value: Content::Cluster(only), .. })), None) => Some(Inventory::of(only)),
         _ => None,
     };
     let read_topology = |(path, first): (&PathBuf, &Result<First, Report>)| {
         let Ok(First::Topology(text)) = first else { return None };
         let name = path.to_string_lossy();
         Some(
-            Document::parse_either(&name, text).and_then(|file| Named::read(&file, offer.as_ref())),
+            Document::parse_either(&name, text)
+                .and_then(|file| Named::read(&file, inventory.as_ref())),
         )
     };
     let mut topologies: Vec<_> = files.par_iter().zip(&firsts).map(read_topology).collect();
     for (path, topology) in files.iter().zip(&mut topologies).filter(|(_, own)| own.is_none()) {
-        *topology = converted.take(path, offer.as_ref());
+        *topology = converted.take(path, inventory.as_ref());
     }
 
     let mut roster = Roster::default();
-    let mut surveyed = Vec::new();
+    let mut identified = Vec::new();
     for ((path, first), topology) in files.into_iter().zip(firsts).zip(topologies) {
         let errors_before = report.errors();
         let (kind, content) = match first {
@@ -83,9 +84,9 @@ pub(crate) fn survey(paths: &[PathBuf], options: &storm::Options) -> (Vec<Survey
             }
         };
         let content = content.filter(|_| report.errors() == errors_before);
-        surveyed.push(Surveyed { path, kind, content });
+        identified.push(Identified { path, kind, content });
     }
-    (surveyed, report)
+    (identified, report)
 }
 
 /// A file after the first pass. Topologies wait for the second, when the cluster is known.
