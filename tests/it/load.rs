@@ -8,6 +8,7 @@ use rackwise::scheduler::{Options, Scheduler, Snapshot};
 use rstest::rstest;
 use serde_json::{Value, json};
 
+use crate::placing::strategies;
 use crate::support::Sandbox;
 
 const MEASURED_AT: u32 = 1_000;
@@ -100,15 +101,18 @@ impl Round {
     }
 }
 
-#[rstest]
-fn the_filter_binds_at_the_threshold(
-    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")] name: &str,
-) {
-    let command = format!("schedule --strategy {name}");
-    Site::new(ONE_NODE).submit("a", "", 1, LARGE).measure("n1", 700, 14336, "").run(&command, 0);
-    let site = Site::new(ONE_NODE);
-    let round = site.submit("a", "", 1, LARGE).measure("n1", 710, 14336, "").run(&command, 3);
-    round.refuses("a", "n1: measured CPU would be 66%, over the 65% threshold");
+#[test]
+fn the_filter_binds_at_the_threshold() {
+    for name in strategies() {
+        let command = format!("schedule --strategy {name}");
+        Site::new(ONE_NODE)
+            .submit("a", "", 1, LARGE)
+            .measure("n1", 700, 14336, "")
+            .run(&command, 0);
+        let site = Site::new(ONE_NODE);
+        let round = site.submit("a", "", 1, LARGE).measure("n1", 710, 14336, "").run(&command, 3);
+        round.refuses("a", "n1: measured CPU would be 66%, over the 65% threshold");
+    }
 }
 
 #[test]
@@ -121,16 +125,17 @@ fn the_back_of_a_long_queue_is_not_told_that_it_never_fits() {
     (11..70).for_each(|cpu| round.refuses(&format!("t{cpu}"), "`s`"));
 }
 
-#[rstest]
-fn a_topology_is_split_by_headroom(
-    #[values("traffic", "resource-aware", "round-robin", "least-loaded", "weighted")] name: &str,
-) {
-    let site = Site::new(THREE_NODES);
-    site.submit("a", "streams = [{ from = 's', to = 's', grouping = 'fields' }]", 5, SMALL);
-    let round = site.measure_cpu(&[1200, 850, 750]).run(&format!("schedule --strategy {name}"), 0);
-    assert_eq!(["n1", "n2", "n3"].map(|node| round.count("a", node)), [0, 2, 3]);
-    assert_eq!(site.run("rebalance --goal traffic", 0).nodes("a"), round.nodes("a"));
-    assert_eq!(site.run("rebalance --goal pack", 0).nodes("a"), round.nodes("a"));
+#[test]
+fn a_topology_is_split_by_headroom() {
+    for name in strategies() {
+        let site = Site::new(THREE_NODES);
+        site.submit("a", "streams = [{ from = 's', to = 's', grouping = 'fields' }]", 5, SMALL);
+        let round =
+            site.measure_cpu(&[1200, 850, 750]).run(&format!("schedule --strategy {name}"), 0);
+        assert_eq!(["n1", "n2", "n3"].map(|node| round.count("a", node)), [0, 2, 3]);
+        assert_eq!(site.run("rebalance --goal traffic", 0).nodes("a"), round.nodes("a"));
+        assert_eq!(site.run("rebalance --goal pack", 0).nodes("a"), round.nodes("a"));
+    }
 }
 
 #[rstest]

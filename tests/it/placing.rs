@@ -6,6 +6,12 @@ use rackwise::model::{Placement, Status, TopologyPlacement};
 
 use crate::support::{Run, Sandbox};
 
+/// Every strategy. Each is printed in its turn, so that a failure shows which it was.
+pub fn strategies() -> impl Iterator<Item = &'static str> {
+    let all = ["traffic", "resource-aware", "round-robin", "least-loaded", "weighted"];
+    all.into_iter().inspect(|strategy| println!("strategy: {strategy}"))
+}
+
 /// A rack of one group of nodes with 4 slots, 400 CPU and 4096 MB, unless `keys` says otherwise.
 pub fn rack(name: &str, hosts: &str, keys: &str) -> String {
     format!("[[racks]]\nname = \"{name}\"\n[[racks.nodes]]\n{}", group(hosts, keys))

@@ -14,7 +14,8 @@ use rackwise::placement::{Effort, Verdict, verify};
 use rackwise::scheduler::{Options, Outcome, schedule};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-use rstest::rstest;
+
+use crate::placing::strategies;
 
 pub struct Generator(ChaCha8Rng);
 
@@ -160,29 +161,22 @@ fn run(cluster: &Cluster, topologies: &[Arc<Topology>], name: StrategyName, seed
         .unwrap_or_else(|error| panic!("seed {seed}: {error:?}"))
 }
 
-#[rstest]
-fn every_placement_verifies(
-    #[values(
-        StrategyName::Traffic,
-        StrategyName::ResourceAware,
-        StrategyName::RoundRobin,
-        StrategyName::LeastLoaded,
-        StrategyName::Weighted
-    )]
-    strategy: StrategyName,
-) {
-    let (mut placed, mut refused) = (0, 0);
-    for seed in 0..150 {
-        let mut random = Generator::new(seed);
-        let nodes = random.number(2..=24);
-        let cluster = Cluster::new(random.cluster(nodes, 8)).unwrap();
-        let topologies = ["a", "b", "c", "d"].map(|name| random.topology(name, 5));
-        let outcome = run(&cluster, &topologies, strategy, seed);
-        verify(&cluster, &topologies, &outcome.placement).unwrap();
-        refused += outcome.refusals.len();
-        placed += topologies.len() - outcome.refusals.len();
+#[test]
+fn every_placement_verifies() {
+    for strategy in strategy_names() {
+        let (mut placed, mut refused) = (0, 0);
+        for seed in 0..150 {
+            let mut random = Generator::new(seed);
+            let nodes = random.number(2..=24);
+            let cluster = Cluster::new(random.cluster(nodes, 8)).unwrap();
+            let topologies = ["a", "b", "c", "d"].map(|name| random.topology(name, 5));
+            let outcome = run(&cluster, &topologies, strategy, seed);
+            verify(&cluster, &topologies, &outcome.placement).unwrap();
+            refused += outcome.refusals.len();
+            placed += topologies.len() - outcome.refusals.len();
+        }
+        assert!(placed > 200 && refused > 100, "{placed} placed and {refused} refused");
     }
-    assert!(placed > 200 && refused > 100, "{placed} placed and {refused} refused");
 }
 
 /// A topology that can only run on `n0`, and goes first.
@@ -225,37 +219,37 @@ fn fits(cluster: &Cluster, topologies: &[Arc<Topology>], others: &[TopologyPlace
     })
 }
 
-#[rstest]
-fn verdicts_agree_with_brute_force(
-    #[values(
-        StrategyName::Traffic,
-        StrategyName::ResourceAware,
-        StrategyName::RoundRobin,
-        StrategyName::LeastLoaded,
-        StrategyName::Weighted
-    )]
-    strategy: StrategyName,
-) {
-    let mut seen: BTreeMap<Option<Verdict>, u32> = BTreeMap::new();
-    for seed in 0..250 {
-        let mut random = Generator::new(seed);
-        let nodes = random.number(2..=3);
-        let mut spec = random.cluster(nodes, 2);
-        let cluster = Cluster::new(spec.clone()).unwrap();
-        let topologies = [blocker(), random.topology("t", 2)];
-        let outcome = run(&cluster, &topologies, strategy, seed);
-        let verdict = outcome.refusals.get("t").map(|refusal| refusal.verdict);
-        *seen.entry(verdict).or_default() += 1;
-        if verdict.is_none() {
-            continue;
+#[test]
+fn verdicts_agree_with_brute_force() {
+    for strategy in strategy_names() {
+        let mut seen: BTreeMap<Option<Verdict>, u32> = BTreeMap::new();
+        for seed in 0..250 {
+            let mut random = Generator::new(seed);
+            let nodes = random.number(2..=3);
+            let mut spec = random.cluster(nodes, 2);
+            let cluster = Cluster::new(spec.clone()).unwrap();
+            let topologies = [blocker(), random.topology("t", 2)];
+            let outcome = run(&cluster, &topologies, strategy, seed);
+            let verdict = outcome.refusals.get("t").map(|refusal| refusal.verdict);
+            *seen.entry(verdict).or_default() += 1;
+            if verdict.is_none() {
+                continue;
+            }
+            assert!(
+                !fits(&cluster, &topologies, &outcome.placement.topologies[..1]),
+                "seed {seed}"
+            );
+            let nodes = spec.racks.iter_mut().flat_map(|rack| &mut rack.nodes);
+            nodes.for_each(|node| node.state = NodeState::Active);
+            let at_best = [cluster, Cluster::new(spec).unwrap()];
+            let may_fit = at_best.iter().any(|cluster| fits(cluster, &topologies[1..], &[]));
+            let expected = if may_fit { Verdict::NoRoomNow } else { Verdict::NeverFits };
+            assert_eq!(verdict, Some(expected), "seed {seed}");
         }
-        assert!(!fits(&cluster, &topologies, &outcome.placement.topologies[..1]), "seed {seed}");
-        let nodes = spec.racks.iter_mut().flat_map(|rack| &mut rack.nodes);
-        nodes.for_each(|node| node.state = NodeState::Active);
-        let at_best = [cluster, Cluster::new(spec).unwrap()];
-        let may_fit = at_best.iter().any(|cluster| fits(cluster, &topologies[1..], &[]));
-        let expected = if may_fit { Verdict::NoRoomNow } else { Verdict::NeverFits };
-        assert_eq!(verdict, Some(expected), "seed {seed}");
+        assert!(seen.len() == 3 && seen.values().all(|&count| count > 15), "{seen:?}");
     }
-    assert!(seen.len() == 3 && seen.values().all(|&count| count > 15), "{seen:?}");
+}
+
+fn strategy_names() -> impl Iterator<Item = StrategyName> {
+    strategies().map(|word| serde_json::from_value(word.into()).unwrap())
 }
