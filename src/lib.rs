@@ -83,3 +83,6 @@ mod simulator;
 mod store;
 #[cfg(feature = "cli")]
 mod storm_ui;
+#[cfg(feature = "cli")]
+mod web;
+mod wording;

@@ -1,15 +1,17 @@
 //! Dry runs, and the stateless call.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{ApiError, Document, ErrorCode, Scale};
 use crate::model::limits::MAX_NETWORK_COST;
-use crate::model::{Nightly, Placement, StrategyName, Time};
+use crate::model::{Nightly, Placement, StrategyName, Time, counted};
 use crate::placement::Effort;
 use crate::scheduler::{Goal, Options, Plan, Rebalance};
+use crate::wording::some_of;
 
 /// Any mix of changes, to be planned together.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -29,6 +31,36 @@ pub(crate) struct Change {
     #[serde(alias = "rack_edit")]
     pub cluster_edit: bool,
     pub rebalance: Option<RebalanceRequest>,
+}
+
+/// Such as "drain r02; rebalance for traffic".
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { submit, scale, kill, cordon, drain, uncordon, cluster_edit, rebalance } = self;
+        let scale = &scale.keys().cloned().collect();
+        let named = [
+            ("scale", scale),
+            ("kill", kill),
+            ("cordon", cordon),
+            ("drain", drain),
+            ("uncordon", uncordon),
+        ];
+        let mut parts = Vec::new();
+        parts.extend(cluster_edit.then(|| "take the edit of the cluster file".to_owned()));
+        parts.extend(
+            (!submit.is_empty()).then(|| format!("submit {}", counted(submit.len(), "topology"))),
+        );
+        for (verb, names) in named.into_iter().filter(|(_, names)| !names.is_empty()) {
+            parts.push(format!("{verb} {}", some_of(names)));
+        }
+        parts.extend(rebalance.as_ref().map(|request| {
+            let cap = request
+                .max_restarts
+                .map(|most| format!(", within {}", counted(most as usize, "restart")));
+            format!("rebalance for {}{}", request.goal, cap.unwrap_or_default())
+        }));
+        f.write_str(&if parts.is_empty() { "nothing".to_owned() } else { parts.join("; ") })
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]

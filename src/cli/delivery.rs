@@ -147,13 +147,13 @@ fn save(path: &Path, document: &impl Serialize) -> anyhow::Result<()> {
     save_bytes(path, &bytes)
 }
 
-fn save_bytes(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+pub(super) fn save_bytes(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
     output::unless_unread(write_atomically(path, bytes))
         .with_context(|| format!("cannot write `{}`", path.display()))
 }
 
 /// Why a drain is stuck, with the number of executors where the refusal gives no amount.
-fn missing(refusal: &Refusal) -> String {
+pub(super) fn missing(refusal: &Refusal) -> String {
     match &*refusal.cause {
         Cause::Component { component, executors, room_for: 0 } => {
             format!("{refusal} Executors of `{component}` with nowhere to go: {executors}.")

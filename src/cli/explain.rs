@@ -1,6 +1,5 @@
 //! `rackwise explain`
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anyhow::Context;
@@ -10,13 +9,14 @@ use serde_json::Value;
 use super::Outcome;
 use super::question::{Question, blame};
 use super::remote::{Service, topology_path};
-use super::view::{evicted_for, percent, some_of, write_list, write_section};
+use super::view::{evicted_for, write_list, write_section};
 use crate::files::printable;
 use crate::model::{Amount, Status, counted};
 use crate::placement::{Figures, NetworkCost};
 use crate::scheduler::questions::{
-    Bound, Distance, Explanation, Limit, Narrowing, RackShare, Remedy, Rule, StreamCost,
+    Bound, Distance, Explanation, Limit, Narrowing, RackShare, StreamCost,
 };
+use crate::wording::{percent, some_of};
 
 /// A saving below this does not show in three decimals.
 const LEAST_SAVING: f64 = 0.0005;
@@ -73,8 +73,7 @@ fn write_table(
     if answer.status != Status::Placed && answer.remedies.is_empty() {
         write_section(out, "What would place it", ["no single change that was tried"])?;
     }
-    let remedies = answer.remedies.iter().map(remedy);
-    write_section(out, "Any one of these places it (each was tried)", remedies)?;
+    write_section(out, "Any one of these places it (each was tried)", &answer.remedies)?;
     write_section(out, "Standing", [standing(answer)])?;
     write_section(out, "It cannot leave a draining node", &answer.undrained)?;
     write_section(out, "Where", answer.racks.iter().map(rack_share))?;
@@ -184,41 +183,4 @@ fn fresh(answer: &Explanation) -> Option<String> {
     } else {
         format!("it would cost {then:.3}, {} less, in {}", percent(1.0 - then / now), size(&fresh))
     })
-}
-
-fn remedy(remedy: &Remedy) -> String {
-    let evicting = |victims: &BTreeSet<String>| match victims.len() {
-        0 => String::new(),
-        _ => format!(", which evicts {}", some_of(victims)),
-    };
-    match remedy {
-        Remedy::NextRound { evicts } => format!("run the next round{}", evicting(evicts)),
-        Remedy::Wait { seconds } => {
-            format!("wait {} for the rate limit's tokens", counted(*seconds as usize, "second"))
-        }
-        Remedy::RaiseOwnerLimit { owner, to } => {
-            format!("raise the `limit` of owner `{owner}` to {}", percent(*to))
-        }
-        Remedy::ChangeClass { class, evicts } => {
-            format!("give it class `{class}`{}", evicting(evicts))
-        }
-        Remedy::MakeRoom(offer) => {
-            let moves: Vec<String> = offer.moves.iter().map(ToString::to_string).collect();
-            format!("run `rebalance`, which can move {}", some_of(&moves))
-        }
-        Remedy::Activate { nodes } => {
-            format!("make {} active: {}", counted(nodes.len(), "node"), some_of(nodes))
-        }
-        Remedy::RaiseHeapCap { from, to } => {
-            format!("raise max_worker_heap_mb from {from} to {to}")
-        }
-        Remedy::Reduce { component, key, from, to } => {
-            format!("lower {key} of `{component}` from {from} to {to}")
-        }
-        Remedy::DropRule(taint @ Rule::Taint { .. }) => format!("tolerate {taint}"),
-        Remedy::DropRule(rule) => format!("drop {rule}"),
-        Remedy::AddNodes { count, like } => {
-            format!("add {} like {like}", counted(*count as usize, "node"))
-        }
-    }
 }

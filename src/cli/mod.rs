@@ -26,6 +26,7 @@ mod past;
 mod question;
 mod rebalance;
 mod remote;
+mod report;
 mod round;
 mod schedule;
 mod schema;

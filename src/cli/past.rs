@@ -7,10 +7,10 @@ use jiff::Timestamp;
 
 use super::delivery::is_same_file;
 use super::output;
-use super::view::some_of;
 use crate::files::{Report, parse_time, read_state};
 use crate::model::{Speller, State, Time};
 use crate::scheduler::Snapshot;
+use crate::wording::some_of;
 
 #[derive(clap::Args)]
 pub(super) struct Past {

@@ -34,7 +34,9 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let Arguments { inputs, from, round, .. } = arguments;
     let snapshot = round.snapshot(inputs, Some(from))?;
-    round.run(&snapshot, |options| rebalance(&snapshot, options, &arguments.request()))
+    let request = arguments.request();
+    let drained = Vec::from_iter(request.drain.iter().cloned());
+    round.run(&snapshot, Some(&drained), |options| rebalance(&snapshot, options, &request))
 }
 
 impl Arguments {

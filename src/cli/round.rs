@@ -13,6 +13,7 @@ use super::exit::Usage;
 use super::inputs::Inputs;
 use super::moves::Pace;
 use super::past::Past;
+use super::report::{self, Reporting};
 use crate::api::milliseconds_since;
 use crate::model::{ExecutorOrder, RackOrder, Speller, StrategyChoice, StrategyName};
 use crate::placement::Effort;
@@ -62,6 +63,8 @@ pub(super) struct Round {
     state_out: Option<PathBuf>,
     #[command(flatten)]
     delivery: Delivery,
+    #[command(flatten)]
+    reporting: Reporting,
 }
 
 impl Round {
@@ -71,16 +74,21 @@ impl Round {
         let (plan, out) = (self.plan.as_ref(), self.delivery.out());
         let placements_and_plan = [from, out, plan].into_iter().flatten();
         inputs.keep_apart("--state-out", self.state_out.as_ref(), placements_and_plan)?;
+        let others =
+            [from, out, plan, self.state_out.as_ref(), self.past.file()].into_iter().flatten();
+        inputs.keep_apart("--report", self.reporting.file(), others)?;
         inputs.keep_apart("--out", out, self.past.file())?;
         inputs.keep_apart("--plan", plan, self.past.file())?;
         let snapshot = inputs.snapshot(from.map(PathBuf::as_path))?;
         Ok(self.past.add_to(snapshot, self.state_out.as_deref())?)
     }
 
-    /// Times a round, then saves and prints what it decided.
+    /// Times a round, then saves and prints what it decided. `drained` names the nodes, hosts and
+    /// racks that it is told to drain, if it is a rebalance.
     pub fn run(
         &self,
         snapshot: &Snapshot,
+        drained: Option<&[String]>,
         decide: impl FnOnce(&Options) -> Result<scheduler::Outcome, ScheduleError>,
     ) -> anyhow::Result<Outcome> {
         let started = Instant::now();
@@ -94,7 +102,9 @@ impl Round {
             offers: &decided.offers,
             state: self.state_out.as_deref().map(|path| (path, &decided.state)),
         };
-        self.delivery.deliver(snapshot, &delivered, self.plan.as_deref())
+        let outcome = self.delivery.deliver(snapshot, &delivered, self.plan.as_deref())?;
+        self.reporting.write(|| Ok(report::of_outcome(snapshot, drained, &decided)))?;
+        Ok(outcome)
     }
 
     fn options(&self) -> Options {

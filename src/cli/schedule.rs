@@ -20,7 +20,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(Arguments { inputs, from, round }: &Arguments) -> anyhow::Result<Outcome> {
     let snapshot = round.snapshot(inputs, from.as_ref())?;
-    round.run(&snapshot, |options| match from {
+    round.run(&snapshot, None, |options| match from {
         Some(_) => reschedule(&snapshot, options),
         None => schedule_without_plan(&snapshot, options),
     })

@@ -9,10 +9,11 @@ use super::Outcome;
 use super::arguments::{Format, Printing};
 use super::inputs::Inputs;
 use super::output;
-use super::view::{Explained, View, decimal, write_json, write_list};
+use super::view::{Explained, View, write_json, write_list};
 use crate::files::read_placement_unchecked;
 use crate::model::counted;
 use crate::placement::{Comparison, Violation, Violations, score, verify};
+use crate::wording::decimal;
 
 pub(super) const EXIT_HELP: &str = "Exit status: 0 valid; 3 valid, but some topology is not wholly \
     placed; 1 the placement breaks a rule; 2 bad usage or input.";

@@ -8,9 +8,10 @@ use super::Outcome;
 use super::columns::columns;
 use super::question::Question;
 use super::remote::Service;
-use super::view::{percent, write_round, write_section};
+use super::view::{write_round, write_section};
 use crate::scheduler::questions::present_shares;
 use crate::scheduler::{OwnerReport, RoundReport, reschedule};
+use crate::wording::percent;
 
 pub(super) const USAGE: &str = "rackwise shares [OPTIONS]
        rackwise shares [OPTIONS] --cluster <FILE> <PATH>...";

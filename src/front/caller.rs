@@ -26,9 +26,14 @@ impl From<Grant> for Caller {
 
 impl Caller {
     /// Whoever reaches a service that has no tokens.
-    pub(super) fn local() -> Self {
+    pub fn local() -> Self {
         let (owners, classes) = Default::default();
         Grant { name: LOCAL.to_owned(), role: Role::Admin, owners, classes, node: None }.into()
+    }
+
+    /// No token can have that name.
+    pub fn is_local(&self) -> bool {
+        self.name == LOCAL
     }
 
     pub fn may_read(&self) -> Result<(), ApiError> {

@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{CpuMemory, Resources, keywords};
+use super::{Amount, CpuMemory, Resources, keywords};
 
 /// The port of a node's first slot, unless its ports are listed.
 pub const FIRST_PORT: u16 = 6700;
@@ -27,6 +27,12 @@ impl Machine {
     pub fn new(capacity: Resources, slots: u16) -> Self {
         let ports = (FIRST_PORT..=u16::MAX).take(usize::from(slots)).collect();
         Self { capacity, ports, ..Self::default() }
+    }
+
+    /// What it really has, which measured use is a share of.
+    pub(crate) fn real(&self) -> CpuMemory {
+        let offered = CpuMemory::new(self.capacity.cpu, self.capacity.memory_mb);
+        self.raw.zip(offered, |raw, all| if raw > Amount::ZERO { raw } else { all })
     }
 }
 

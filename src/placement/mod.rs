@@ -53,7 +53,7 @@ pub use audit::{
 pub use ledger::{Executor, Ledger, LedgerError, Slot, SlotCounts, TopologyId};
 
 pub(crate) use audit::Audit;
-pub(crate) use audit::{footprint, holdings, stream_costs};
+pub(crate) use audit::{Reach, footprint, holdings, stream_costs};
 pub(crate) use bid::Bid;
 pub(crate) use breakers::obey_rules;
 pub(crate) use bundle::{Bundle, Column};

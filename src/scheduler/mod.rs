@@ -91,7 +91,6 @@ pub use live::{
 };
 pub use options::Options;
 pub use outcome::{Outcome, ScheduleError};
-pub(crate) use plan::allowed_down;
 pub use plan::{
     Action, ApplyError, Fingerprint, Plan, PlanFigures, Restarts, SnapshotPart, Step,
     TopologyChange, Wave,

@@ -89,13 +89,19 @@ impl Heard {
         assigned.filter(|it| self.worker(it.worker.port, it.launch).is_none()).count() as u32
     }
 
+    /// What the whole node uses.
+    pub fn used(&self) -> Option<CpuMemory> {
+        amounts(self.heartbeat.used?)
+    }
+
     pub fn measurement(&self) -> Option<Measurement> {
-        let amounts = |used: Usage| {
-            Some(CpuMemory::new(Amount::from_f64(used.cpu)?, Amount::from_f64(used.memory_mb)?))
-        };
         let workers = self.heartbeat.workers.iter().filter(|it| it.state == WorkerState::Running);
         let workers: BTreeMap<_, _> =
             workers.filter_map(|it| Some((it.port, amounts(it.used?)?))).collect();
-        Some(Measurement { at: self.at, used: amounts(self.heartbeat.used?)?, workers })
+        Some(Measurement { at: self.at, used: self.used()?, workers })
     }
+}
+
+fn amounts(used: Usage) -> Option<CpuMemory> {
+    Some(CpuMemory::new(Amount::from_f64(used.cpu)?, Amount::from_f64(used.memory_mb)?))
 }

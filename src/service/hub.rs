@@ -10,6 +10,7 @@ use super::desk::Desk;
 use super::fleet::Fleet;
 use super::metrics::Metrics;
 use super::saved_file::SavedFile;
+use super::scenery::Scenery;
 use super::side_work::SideWork;
 use super::summons::Summons;
 use super::world::{Contact, World};
@@ -25,6 +26,7 @@ pub(super) struct Hub {
     pub fleet: Fleet,
     pub metrics: Metrics,
     pub side_work: SideWork,
+    pub scenery: Scenery,
     /// The last world that was committed.
     pub world: watch::Sender<Arc<World>>,
     pub standing: watch::Sender<Standing>,

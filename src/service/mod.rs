@@ -1,6 +1,7 @@
 //! The long-running scheduler. See docs/architecture.md for how its parts work together.
 
 mod clock;
+mod dashboard;
 mod desk;
 mod edit;
 mod fleet;
@@ -11,6 +12,7 @@ mod monitor;
 mod planner;
 mod routes;
 mod saved_file;
+mod scenery;
 mod side_work;
 mod summons;
 #[cfg(test)]
@@ -130,6 +132,7 @@ fn new_hub(
         desk,
         fleet,
         metrics: Metrics::new(),
+        scenery: Default::default(),
         side_work: SideWork::new().map_err(std::io::Error::other)?,
         world: watch::Sender::new(Arc::new(world)),
         standing: watch::Sender::new(Standing::Unknown),

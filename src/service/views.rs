@@ -7,11 +7,18 @@ use super::world::{Contact, Entry, Launched, SavedPlan, World};
 use crate::api::*;
 use crate::model::{NodeId, NodeState, Resources, Status};
 use crate::placement::footprint;
+use crate::scheduler::questions::{Explanation, Situation};
 
 /// A world, with what this server has heard from agents.
 pub(super) struct Viewer<'a> {
     pub world: &'a World,
     pub fleet: &'a Fleet,
+}
+
+impl Hub {
+    pub fn viewing<'a>(&'a self, world: &'a World) -> Viewer<'a> {
+        Viewer { world, fleet: &self.fleet }
+    }
 }
 
 impl Viewer<'_> {
@@ -130,8 +137,8 @@ pub(super) fn assignments(world: &World, node: &str) -> Assignments {
 }
 
 pub(super) fn proposal(world: &World, saved: &SavedPlan) -> Proposal {
-    let SavedPlan { id, made_by, made_at, basis, plan, undrained, warnings, .. } = saved;
-    let stale = *basis != world.general.basis;
+    let SavedPlan { id, made_by, made_at, plan, undrained, warnings, .. } = saved;
+    let stale = saved.is_stale_in(world);
     Proposal {
         id: *id,
         made_by: made_by.clone(),
@@ -141,6 +148,16 @@ pub(super) fn proposal(world: &World, saved: &SavedPlan) -> Proposal {
         undrained: undrained.clone(),
         warnings: warnings.clone(),
     }
+}
+
+/// It runs rounds, so it may take seconds.
+pub(super) fn explanation(hub: &Hub, world: &World, name: &str) -> Result<Explanation, ApiError> {
+    if !world.entry(name)?.is_wanted() {
+        let reason = world.crews.get(name).and_then(|crew| crew.reason.clone()).unwrap_or_default();
+        return Err(ApiError::new(ErrorCode::Conflict, format!("`{name}` was {reason}")));
+    }
+    let situation = Situation::new(hub.snapshot(world, super::clock::now()), &hub.options)?;
+    situation.explain(name).map_err(|error| ApiError::new(ErrorCode::Invalid, error.to_string()))
 }
 
 pub(super) fn nightly(world: &World) -> Option<NightlyStatus> {

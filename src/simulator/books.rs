@@ -24,6 +24,10 @@ impl Meter {
         *self = Self { level: self.level + change, since: now, total: self.total(now) };
     }
 
+    pub fn set(&mut self, now: Time, level: f64) {
+        self.add(now, level - self.level);
+    }
+
     pub fn total(&self, now: Time) -> f64 {
         // Rounding may leave a level that should be nothing just below it.
         self.total + self.level.max(0.0) * now.since(self.since).as_secs_f64()

@@ -6,18 +6,24 @@ mod chance;
 mod event;
 mod job;
 mod lives;
+mod measures;
 mod measuring;
 mod outages;
 mod rounds;
 mod run;
 mod setup;
 mod summary;
+mod timeline;
+mod trial;
 
 use std::io;
 use std::sync::Arc;
 
 pub(crate) use event::{Event, EventLog};
+pub(crate) use measures::MEASURES;
 pub(crate) use summary::{Figures, OwnerFigures, Summary};
+pub(crate) use timeline::{Period, Recording};
+pub(crate) use trial::{Contender, Trial};
 
 use crate::model::workload::Workload;
 use crate::model::{Cluster, Invalid, Placement};
@@ -33,6 +39,8 @@ pub(crate) struct Scenario<'a> {
     pub options: Options,
     /// Whether to recount the whole cluster after every round.
     pub verifies: bool,
+    /// Whether to keep its figures over time.
+    pub records: bool,
 }
 
 type Listener<'a> = dyn FnMut(Event<'_>) -> io::Result<()> + Send + 'a;
@@ -82,6 +90,6 @@ impl SimulationError {
 pub(crate) fn simulate<'a>(
     scenario: &'a Scenario<'a>,
     observer: Observer<'a>,
-) -> Result<Summary, SimulationError> {
+) -> Result<(Summary, Option<Recording>), SimulationError> {
     run::Run::new(scenario, observer)?.finish()
 }

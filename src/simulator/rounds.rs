@@ -158,8 +158,9 @@ impl Run<'_> {
     pub fn rehouse(&mut self, id: JobId, entry: &TopologyPlacement) {
         let Some(job) = self.jobs.get_mut(&id) else { return };
         self.books.hold(job, -1, self.now);
-        let (nodes, cost) = holdings(&self.books.cluster, &job.topology, entry);
-        job.holding = Holding { nodes, cost, is_whole: entry.status == Status::Placed };
+        let (nodes, figures) = holdings(&self.books.cluster, &job.topology, entry);
+        job.holding =
+            Holding { nodes, cost: figures.cost(), is_whole: entry.status == Status::Placed };
         self.books.hold(job, 1, self.now);
     }
 

@@ -12,6 +12,7 @@ use super::event::{Event, EventKind};
 use super::job::{Job, JobId, Phase};
 use super::lives::Source;
 use super::outages::Faults;
+use super::timeline::{Recording, Timeline};
 use super::{Observer, Scenario, SimulationError, Summary};
 use crate::files::MAX_SPAN;
 use crate::model::Time;
@@ -43,10 +44,11 @@ pub(super) struct Run<'a> {
     pub measured_at: Option<Time>,
     pub idle_moments: u32,
     pub books: Books,
+    pub timeline: Option<Timeline>,
 }
 
 impl Run<'_> {
-    pub fn finish(mut self) -> Result<Summary, SimulationError> {
+    pub fn finish(mut self) -> Result<(Summary, Option<Recording>), SimulationError> {
         let (start, duration) = (self.scenario.workload.start, self.scenario.workload.duration);
         let end = start + duration.unwrap_or(MAX_SPAN);
         while duration.is_some() || !self.sources.iter().all(Source::has_ended) {
@@ -72,7 +74,11 @@ impl Run<'_> {
                 self.books.note_wait(job.owner, self.now.since(since));
             }
         }
-        Ok(self.books.summary(start, self.now))
+        let recording = self.timeline.map(|timeline| Recording {
+            periods: timeline.periods(&self.books, self.now),
+            end: self.scheduler.snapshot().clone(),
+        });
+        Ok((self.books.summary(start, self.now), recording))
     }
 
     /// All that happens at one moment comes before its round.
@@ -106,6 +112,9 @@ impl Run<'_> {
         if samples > 0 {
             self.books.sample(self.scheduler.owners(), samples);
             (self.observer.progress)(self.share_done(to));
+        }
+        if let Some(timeline) = &mut self.timeline {
+            timeline.advance(&self.books, self.jobs.len(), self.now, to);
         }
         self.now = to;
     }

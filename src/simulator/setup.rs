@@ -9,6 +9,7 @@ use super::chance::Chance;
 use super::lives::Source;
 use super::outages::{Faults, Stricken};
 use super::run::Run;
+use super::timeline::Timeline;
 use super::{Observer, Scenario, SimulationError};
 use crate::files::MAX_SPAN;
 use crate::model::workload::{Power, Workload};
@@ -64,6 +65,7 @@ impl<'a> Run<'a> {
             measured_at: None,
             idle_moments: 0,
             books,
+            timeline: scenario.records.then(|| Timeline::new(start, workload.duration)),
         };
         run.begin(&adopted)?;
         run.plan_outages();

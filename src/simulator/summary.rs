@@ -121,7 +121,7 @@ impl Books {
     }
 
     /// In the order of an account's `reserved`, over the nodes that the file does not call dead.
-    fn capacities(&self) -> impl Iterator<Item = (&str, f64)> {
+    pub(super) fn capacities(&self) -> impl Iterator<Item = (&str, f64)> {
         let cluster = &self.cluster;
         let names =
             [CPU, MEMORY].into_iter().chain(cluster.custom_resources().iter().map(String::as_str));
@@ -141,7 +141,7 @@ impl Books {
 }
 
 impl Counts {
-    fn sum(accounts: &[Account]) -> Self {
+    pub(super) fn sum(accounts: &[Account]) -> Self {
         let sum =
             |count: fn(&Self) -> u64| accounts.iter().map(|account| count(&account.counts)).sum();
         Self {

@@ -66,7 +66,7 @@ fn a_stream_is_divided_by_how_far_its_tuples_travel() {
             "10.0% same node",
             "20.0% same rack",
             "30.0% other rack",
-            "#74add1;0.1000:#f1a340;0.2000:#b35806;0.3000:#2166ac\"",
+            "#2474cf;0.1000:#eda000;0.2000:#8a1c00;0.3000:#9aa7b7\"",
         ],
     );
 }

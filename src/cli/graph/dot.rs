@@ -4,20 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use super::{Placed, Subject};
-use crate::cli::view::percent;
-use crate::model::{Component, Role, Topology, counted};
-use crate::placement::{NetworkCost, stream_costs};
+use crate::model::{Component, Keyword, Role, Topology, counted};
+use crate::placement::{NetworkCost, Reach, stream_costs};
+use crate::wording::percent;
 
-/// How far a tuple may travel, in colours that run from blue to orange.
-const DISTANCES: [(&str, &str); 4] = [
-    ("same worker", "#2166ac"),
-    ("same node", "#74add1"),
-    ("same rack", "#f1a340"),
-    ("other rack", "#b35806"),
-];
-const UNKNOWN_DISTANCE: &str = "#666666";
-/// A smaller share does not show in one decimal of a percentage.
-const LEAST_SHARE: f64 = 0.0005;
+const UNKNOWN_REACH: &str = "#444444";
 /// A component on more nodes than this names only its racks, unless every node is asked for.
 const MOST_NODES: usize = 4;
 
@@ -127,8 +118,12 @@ impl<'a> Drawing<'a> {
             let rate =
                 self.topology.spec().streams[index].rate.map(|rate| format!(", {rate:.0}/s"));
             let mut lines = vec![format!("{}{}", flow.grouping, rate.unwrap_or_default())];
-            let parts = costs.map(|costs| parts(costs[index].0)).unwrap_or_default();
-            lines.extend(parts.iter().map(|it| format!("{} {}", percent(it.share), it.distance)));
+            let parts: Vec<_> = costs.iter().flat_map(|costs| costs[index].0.by_reach()).collect();
+            lines.extend(
+                parts
+                    .iter()
+                    .map(|&(reach, share)| format!("{} {}", percent(share), reach.in_words())),
+            );
             let label = label(lines.into_iter().map(|line| format!(" {line} ")));
             let (colour, width) = (colours(parts), 1.5 + 3.0 * flow.rate / busiest);
             let look = format!("label={label}, color=\"{colour}\", penwidth={width:.1}");
@@ -142,37 +137,37 @@ fn running(spread: &Spread) -> usize {
     spread.values().flat_map(BTreeMap::values).sum()
 }
 
-/// Those of a stream's tuples that travel one distance.
-struct Part {
-    share: f64,
-    distance: &'static str,
-    colour: &'static str,
+/// The dashboard's colours, none of which needs red to be told from green.
+fn colour(reach: Reach) -> &'static str {
+    match reach {
+        Reach::Worker => "#9aa7b7",
+        Reach::Node => "#2474cf",
+        Reach::Rack => "#eda000",
+        Reach::Cluster => "#8a1c00",
+    }
 }
 
-fn parts(NetworkCost { cross_worker, cross_node, cross_rack, .. }: NetworkCost) -> Vec<Part> {
-    let shares =
-        [1.0 - cross_worker, cross_worker - cross_node, cross_node - cross_rack, cross_rack];
-    let part = |(share, (distance, colour))| Part { share, distance, colour };
-    shares.into_iter().zip(DISTANCES).map(part).filter(|it| it.share >= LEAST_SHARE).collect()
-}
-
-/// Divides the line among the parts. The largest comes last, to colour the arrowhead, and takes
+/// Divides the line among the reaches. The largest comes last, to colour the arrowhead, and takes
 /// the rest, so that rounding cannot exceed 1.
-fn colours(mut parts: Vec<Part>) -> String {
-    parts.sort_by(|one, other| one.share.total_cmp(&other.share));
-    let Some((last, others)) = parts.split_last() else { return UNKNOWN_DISTANCE.to_owned() };
-    others.iter().map(|it| format!("{};{:.4}:", it.colour, it.share)).collect::<String>()
-        + last.colour
+fn colours(mut parts: Vec<(Reach, f64)>) -> String {
+    parts.sort_by(|one, other| one.1.total_cmp(&other.1));
+    let Some((last, others)) = parts.split_last() else { return UNKNOWN_REACH.to_owned() };
+    let others = others.iter().map(|&(reach, share)| format!("{};{share:.4}:", colour(reach)));
+    others.collect::<String>() + colour(last.0)
 }
 
 fn write_key(out: &mut dyn Write) -> io::Result<()> {
-    let row = |(distance, colour)| {
+    let row = |&reach: &Reach| {
+        let (distance, colour) = (reach.in_words(), colour(reach));
         format!(
             r#"<tr><td bgcolor="{colour}" width="24"></td><td align="left">{distance}</td></tr>"#
         )
     };
     let heading = r#"<tr><td colspan="2" align="left">Tuples go to</td></tr>"#;
-    let table = format!(r#"<table border="0">{heading}{}</table>"#, DISTANCES.map(row).concat());
+    let table = format!(
+        r#"<table border="0">{heading}{}</table>"#,
+        Reach::ALL.iter().map(row).collect::<String>()
+    );
     writeln!(out, "  key [shape=plain, fontsize=9, label=<{table}>];")
 }
 

@@ -11,12 +11,12 @@ use super::exit::Usage;
 use super::flux::Flux;
 use super::remote::ConnectionArguments;
 use super::round::Search;
-use super::view::some_of;
 use super::{Outcome, output};
 use crate::files::storm::EXTENSIONS;
 use crate::files::{read_inputs, read_placement, read_topologies_with};
 use crate::model::{Cluster, Placement, Speller, Topology, Worker, counted};
 use crate::scheduler::{Snapshot, schedule_without_plan};
+use crate::wording::some_of;
 use dot::Drawing;
 
 pub(super) const USAGE: &str = "rackwise graph [OPTIONS] <FILE>

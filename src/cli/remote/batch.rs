@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::{gravest, outcome_of};
 use crate::api::{ApiError, ErrorCode, TopologySummary};
-use crate::cli::view::some_of;
 use crate::cli::{Outcome, output};
 use crate::client::ClientError;
+use crate::wording::some_of;
 
 #[derive(Default, Serialize)]
 pub(super) struct Batch {

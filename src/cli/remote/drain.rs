@@ -10,10 +10,11 @@ use super::service::{Service, Why, name};
 use super::topology::is_at_rest;
 use super::wait::{Progress, Waiting};
 use crate::api::{Marked, NodeSummary, Places, ServiceStatus, TopologySummary};
-use crate::cli::view::{some_of, write_line, write_section};
+use crate::cli::view::{write_line, write_section};
 use crate::cli::{Outcome, output};
 use crate::client::{Client, ClientError, segment};
 use crate::model::{NodeState, Placement, Status, counted};
+use crate::wording::some_of;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Marking {

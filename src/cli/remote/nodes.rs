@@ -9,8 +9,9 @@ use crate::api::{NodeDetail, NodeSummary, WorkerState, WorkerView};
 use crate::cli::Outcome;
 use crate::cli::columns::columns;
 use crate::cli::exit::Usage;
-use crate::cli::view::{held, write_line};
+use crate::cli::view::write_line;
 use crate::client::{segment, with_query};
+use crate::wording::held;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {

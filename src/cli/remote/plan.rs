@@ -12,8 +12,10 @@ use crate::api::{Change, Document, Proposal, RebalanceRequest};
 use crate::cli::exit::Usage;
 use crate::cli::flux::Flux;
 use crate::cli::moves::{Moves, Pace};
+use crate::cli::report::Reporting;
 use crate::cli::view::{write_line, write_list, write_plan, write_section};
 use crate::cli::{Outcome, output};
+use crate::client::Client;
 use crate::files::sources::{Source, read_sources};
 use crate::model::Status;
 
@@ -27,6 +29,8 @@ pub(in crate::cli) struct Arguments {
     /// List each step of a long plan
     #[arg(long)]
     workers: bool,
+    #[command(flatten)]
+    reporting: Reporting,
     #[command(flatten)]
     why: Why,
     #[command(flatten)]
@@ -82,15 +86,20 @@ impl RebalanceOptions {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
-    let Arguments { changes, options, show, workers, why, service, flux } = arguments;
+    let Arguments { changes, options, show, workers, reporting, why, service, flux } = arguments;
     let client = service.client_for_search()?;
     let proposal: Proposal = match show {
         Some(id) => client.get(&format!("/v1/plans/{id}"))?,
         None => client.post(&why.add_to("/v1/plans"), &changes.read(options, flux)?)?,
     };
     service.printing.show(&proposal, |out| write_proposal(out, &proposal, *workers, service))?;
+    save_report(&client, proposal.id, reporting)?;
     let is_whole = proposal.plan.by_topology.iter().all(|it| it.status == Status::Placed);
     Ok(if is_whole && proposal.undrained.is_empty() { Outcome::Done } else { Outcome::Incomplete })
+}
+
+fn save_report(client: &Client, id: u64, reporting: &Reporting) -> anyhow::Result<()> {
+    reporting.write(|| Ok(io::read_to_string(client.stream(&format!("/v1/plans/{id}/report"))?)?))
 }
 
 impl Changes {
@@ -188,12 +197,22 @@ pub(in crate::cli) struct Rebalance {
     #[command(flatten)]
     options: RebalanceOptions,
     #[command(flatten)]
+    reporting: Reporting,
+    #[command(flatten)]
     why: Why,
     #[command(flatten)]
     watch: Watch,
 }
 
 pub(in crate::cli) fn rebalance(arguments: &Rebalance) -> anyhow::Result<Outcome> {
-    let Rebalance { options, why, watch } = arguments;
-    watch.start(|client| client.post(&why.add_to("/v1/rebalance"), &options.request()))
+    let Rebalance { options, reporting, why, watch } = arguments;
+    if reporting.file().is_none() {
+        return watch.start(|client| client.post(&why.add_to("/v1/rebalance"), &options.request()));
+    }
+    // Only a stored plan has a report, and nothing starts until that is saved.
+    let change = Change { rebalance: Some(options.request()), ..Change::default() };
+    let client = watch.service.client_for_search()?;
+    let Proposal { id, .. } = client.post(&why.add_to("/v1/plans"), &change)?;
+    save_report(&client, id, reporting)?;
+    watch.start(|client| client.send(Method::POST, &why.add_to(&format!("/v1/plans/{id}/apply"))))
 }

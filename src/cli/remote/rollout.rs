@@ -11,10 +11,11 @@ use super::wait::{Progress, Waiting};
 use crate::api::{NodeSummary, RolloutState, RolloutView, ServiceStatus, TopologyCounts};
 use crate::cli::columns::columns;
 use crate::cli::exit::HELP;
-use crate::cli::view::{some_of, write_line};
+use crate::cli::view::write_line;
 use crate::cli::{Outcome, output};
 use crate::client::{Client, ClientError};
 use crate::model::{NodeState, counted};
+use crate::wording::some_of;
 
 #[derive(Subcommand)]
 pub(in crate::cli) enum Command {
@@ -106,7 +107,7 @@ pub(in crate::cli) struct Watch {
     #[command(flatten)]
     waiting: Waiting,
     #[command(flatten)]
-    service: Service,
+    pub(super) service: Service,
 }
 
 impl Watch {

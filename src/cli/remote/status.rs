@@ -14,9 +14,10 @@ use crate::api::{
 };
 use crate::cli::Outcome;
 use crate::cli::columns::columns;
-use crate::cli::view::{some_of, write_line, write_list, write_section};
+use crate::cli::view::{write_line, write_list, write_section};
 use crate::client::{Client, with_query};
 use crate::model::counted;
+use crate::wording::some_of;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {

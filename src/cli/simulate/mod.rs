@@ -16,13 +16,15 @@ use serde::Serialize;
 use super::arguments::{Format, keyword};
 use super::delivery::is_same_file;
 use super::exit::Usage;
+use super::report::{Reporting, origin};
 use super::round::progress_bar;
 use super::{Outcome, output};
 use crate::files::{read_cluster, read_placement, read_workload, storm};
 use crate::model::{StrategyChoice, StrategyName};
 use crate::placement::Effort;
 use crate::scheduler::Options;
-use crate::simulator::{Event, EventLog, Observer, Scenario, Summary, simulate};
+use crate::simulator::{Event, EventLog, Observer, Scenario, Trial, simulate};
+use crate::web::report::of_simulation;
 use comparison::Comparison;
 
 #[derive(clap::Args)]
@@ -50,22 +52,14 @@ pub(super) struct Arguments {
     /// Write every event to this file: CSV if its name ends in .csv, else JSON Lines
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
+    #[command(flatten)]
+    reporting: Reporting,
     /// Recount the whole cluster after every round, which is slow
     #[arg(long)]
     verify: bool,
     /// How to print the result
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
-}
-
-/// One cluster, strategy and seed, and what came of them.
-#[derive(Serialize)]
-struct Trial {
-    cluster: String,
-    strategy: StrategyName,
-    seed: u64,
-    #[serde(flatten)]
-    summary: Summary,
 }
 
 #[derive(Serialize)]
@@ -95,9 +89,18 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     for (path, cluster) in arguments.cluster.iter().zip(&clusters) {
         for options in arguments.options(&seeds) {
             let (cluster, verifies) = (Arc::clone(cluster), arguments.verify);
+            let records =
+                arguments.reporting.file().is_some() && scenarios.len().is_multiple_of(seeds.len());
             scenarios.push((
                 &**path,
-                Scenario { cluster, workload: &workload, running: &running, options, verifies },
+                Scenario {
+                    cluster,
+                    workload: &workload,
+                    running: &running,
+                    options,
+                    verifies,
+                    records,
+                },
             ));
         }
     }
@@ -113,6 +116,10 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         }
     };
     let stats = Stats { simulate_ms: started.elapsed().as_millis() };
+    let name = arguments.workload.display().to_string();
+    let reported = arguments
+        .reporting
+        .write(|| Ok(of_simulation(&origin("Simulation"), &name, &trials, seeds.len())));
     match (arguments.format, &trials[..]) {
         (Format::Json, [result]) => output::print_json(&Document { result, stats })?,
         (Format::Table, [only]) => output::print(|out| table::write(out, only))?,
@@ -123,7 +130,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
             output::print(|out| Comparison::new(&trials, seeds.len()).write(out))?
         }
     }
-    Ok(Outcome::Done)
+    reported.map(|()| Outcome::Done)
 }
 
 impl Arguments {
@@ -153,7 +160,12 @@ impl Arguments {
     }
 
     fn unused<'p>(&self, path: &'p Path) -> Result<&'p Path, Usage> {
-        let mut inputs = self.cluster.iter().chain([&self.workload]).chain(&self.from);
+        let mut inputs = self
+            .cluster
+            .iter()
+            .chain([&self.workload])
+            .chain(&self.from)
+            .chain(self.reporting.file());
         // The workload may name any topology file.
         let is_like = |extension: &&str| {
             path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
@@ -227,7 +239,7 @@ fn run_one<'a>(
     threads: usize,
 ) -> anyhow::Result<Trial> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-    let summary = pool.install(|| simulate(scenario, observer)).map_err(|error| {
+    let (summary, recording) = pool.install(|| simulate(scenario, observer)).map_err(|error| {
         match error.is_bad_input() {
             true => Usage(format!("on {}: {error}", path.display())).into(),
             false => anyhow::Error::from(error),
@@ -244,6 +256,7 @@ fn run_one<'a>(
         strategy,
         seed: scenario.options.seed,
         summary,
+        recording,
     })
 }
 

@@ -13,8 +13,8 @@ pub(super) use health::write_health;
 pub(super) use json::{Explained, write_json};
 pub(super) use plan::write_plan;
 pub(super) use round::{evicted_for, write_round};
-pub(super) use table::{held, write_reasons, write_workers};
-pub(super) use text::{decimal, percent, some_of, write_line, write_list, write_section};
+pub(super) use table::{write_reasons, write_workers};
+pub(super) use text::{write_line, write_list, write_section};
 
 use super::Outcome;
 use crate::model::{Cluster, Placement, Topology, TopologyPlacement};

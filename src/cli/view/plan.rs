@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::{decimal, held, percent, write_list};
+use super::write_list;
 use crate::cli::columns::columns;
 use crate::model::counted;
-use crate::scheduler::{Action, Plan, PlanFigures, Step, TopologyChange, Wave, allowed_down};
+use crate::scheduler::{Action, Plan, PlanFigures, Step, TopologyChange, Wave};
+use crate::wording::{decimal, held, percent};
 
 /// A plan with more steps than this is summarised.
 const MOST_STEPS_LISTED: usize = 40;
@@ -20,7 +21,12 @@ pub(in crate::cli) fn write_plan(
     if plan.waves.is_empty() {
         return writeln!(out, "\nPlan: nothing changes");
     }
-    writeln!(out, "\nPlan: {}, in {}", tally(plan.steps()), counted(plan.waves.len(), "wave"))?;
+    writeln!(
+        out,
+        "\nPlan: {}, in {}",
+        Step::tally(plan.steps()),
+        counted(plan.waves.len(), "wave")
+    )?;
     if in_full || plan.steps().count() <= MOST_STEPS_LISTED {
         for (number, wave) in (1..).zip(&plan.waves) {
             write_list(out, &format!("Wave {number}"), wave.steps.iter().map(describe))?;
@@ -32,12 +38,6 @@ pub(in crate::cli) fn write_plan(
     write_figures(out, plan)?;
     write_excess(out, plan)?;
     writeln!(out, "\nRestarts: {} forced, {} chosen", plan.restarts.forced, plan.restarts.chosen)
-}
-
-fn tally<'s>(steps: impl Iterator<Item = &'s Step> + Clone) -> String {
-    let count = |action| steps.clone().filter(|step| step.action == action).count();
-    let [stop, change, start] = [Action::Stop, Action::Change, Action::Start].map(count);
-    format!("{stop} to stop, {change} to change, {start} to start")
 }
 
 fn describe(step: &Step) -> String {
@@ -54,7 +54,7 @@ fn write_summary(out: &mut dyn Write, waves: &[Wave]) -> io::Result<()> {
         let mut reasons = BTreeMap::new();
         wave.steps.iter().for_each(|step| *reasons.entry(step.reason).or_insert(0) += 1);
         let reasons: Vec<_> = reasons.iter().map(|(why, count)| format!("{count} {why}")).collect();
-        format!("Wave {number}: {} ({})", tally(wave.steps.iter()), reasons.join(", "))
+        format!("Wave {number}: {} ({})", Step::tally(wave.steps.iter()), reasons.join(", "))
     };
     let more = waves.len().saturating_sub(MOST_STEPS_LISTED);
     let lines = (1..).zip(waves).take(MOST_STEPS_LISTED).map(line);
@@ -63,7 +63,7 @@ fn write_summary(out: &mut dyn Write, waves: &[Wave]) -> io::Result<()> {
 }
 
 fn write_topologies(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
-    let restarts = |change: &&TopologyChange| change.restarts.forced + change.restarts.chosen > 0;
+    let restarts = |change: &&TopologyChange| change.restarts.total() > 0;
     let row = |change: &TopologyChange| {
         vec![
             change.name.clone(),
@@ -80,9 +80,7 @@ fn write_topologies(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
 }
 
 fn write_excess(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
-    let is_over =
-        |own: &&TopologyChange| own.peak_down > allowed_down(plan.max_down, own.executors);
-    match plan.by_topology.iter().filter(is_over).count() {
+    match plan.over_max_down().count() {
         0 => Ok(()),
         over => writeln!(
             out,

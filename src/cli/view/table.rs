@@ -1,12 +1,12 @@
 //! A placement for people to read.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::{View, percent, write_list};
+use super::{View, write_list};
 use crate::cli::columns::columns;
 use crate::model::{Amount, TopologyPlacement, Worker};
 use crate::placement::{Figures, Summary, Usage};
+use crate::wording::{held, percent};
 
 impl View<'_> {
     /// One row for each topology; then its workers if asked for, what went unmet, and the totals.
@@ -84,21 +84,6 @@ pub(in crate::cli) fn write_reasons(
 
 fn describe(worker: &Worker) -> String {
     format!("{}:{}  {}", worker.node, worker.port, held(&worker.executors))
-}
-
-/// Such as `count[0-3] split[2]`.
-pub(in crate::cli) fn held(executors: &BTreeMap<String, Vec<u32>>) -> String {
-    let held = executors.iter().map(|(id, numbers)| format!("{id}[{}]", ranges(numbers)));
-    held.collect::<Vec<_>>().join(" ")
-}
-
-/// Such as `0-3,7`.
-fn ranges(numbers: &[u32]) -> String {
-    let runs = numbers.chunk_by(|a, b| a.checked_add(1) == Some(*b)).map(|run| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    });
-    runs.collect::<Vec<_>>().join(",")
 }
 
 fn write_totals(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {

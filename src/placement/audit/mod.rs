@@ -6,6 +6,7 @@
 mod census;
 mod eligibility;
 mod preferences;
+mod reach;
 mod rules;
 mod score;
 mod spread;
@@ -16,6 +17,7 @@ mod verify;
 mod violation;
 
 pub use preferences::UnmetPreference;
+pub(crate) use reach::Reach;
 pub(crate) use score::holdings;
 pub use score::{Comparison, Figures, Score, Summary, TopologyScore, score};
 pub use spread::Unevenness;

@@ -128,6 +128,11 @@ fn node_loads(census: &Census) -> Vec<(NodeId, Taken)> {
 }
 
 impl Figures {
+    /// Its network cost, if it is whole and has traffic.
+    pub(crate) fn cost(&self) -> Option<f64> {
+        self.network.filter(|_| self.rate > 0.0).map(|network| network.cost)
+    }
+
     fn new(census: &Census, status: Status) -> Self {
         let Census { cluster, topology, workers, .. } = census;
         let mut components = topology.spec().components.iter().enumerate();
@@ -189,13 +194,12 @@ impl Score {
     }
 }
 
-/// What one topology takes of each node, and its network cost if it is whole and has traffic.
+/// What one topology takes of each node, and its figures.
 pub(crate) fn holdings(
     cluster: &Cluster,
     topology: &Topology,
     entry: &TopologyPlacement,
-) -> (Vec<(NodeId, crate::model::Resources)>, Option<f64>) {
+) -> (Vec<(NodeId, crate::model::Resources)>, Figures) {
     let census = Census::new(cluster, topology, &entry.workers);
-    let Figures { network, rate, .. } = Figures::new(&census, entry.status);
-    (Charges::new(&census).nodes, network.filter(|_| rate > 0.0).map(|network| network.cost))
+    (Charges::new(&census).nodes, Figures::new(&census, entry.status))
 }

@@ -25,7 +25,7 @@ impl Usage {
         self.used.share_of(self.total)
     }
 
-    fn add(&mut self, used: Amount, total: Amount) {
+    pub(crate) fn add(&mut self, used: Amount, total: Amount) {
         self.used += used;
         self.total += total;
     }

@@ -21,9 +21,7 @@ impl Reading {
     pub const UNMEASURED: CpuMemory = CpuMemory::new(BOUNDLESS, BOUNDLESS);
 
     pub fn new(machine: &Machine, used: CpuMemory, policy: &LoadPolicy) -> Self {
-        let offered = CpuMemory::new(machine.capacity.cpu, machine.capacity.memory_mb);
-        let capacity =
-            machine.raw.zip(offered, |raw, all| if raw > Amount::ZERO { raw } else { all });
+        let capacity = machine.real();
         let limit =
             CpuMemory::from_fn(|at| match (policy.thresholds.both()[at], capacity.both()[at]) {
                 (0, _) | (_, Amount::ZERO) => used.both()[at] + BOUNDLESS,

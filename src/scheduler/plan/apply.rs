@@ -95,6 +95,20 @@ impl Plan {
                 wanted = wanted.or((number == waves).then_some(placement));
             }
         }
+        let last = self.conclude(&state, snapshot)?;
+        verify(&snapshot.cluster, &snapshot.topologies, &last).map_err(ApplyError::Invalid)?;
+        Ok(wanted.filter(|_| waves < self.waves.len()).unwrap_or(last))
+    }
+
+    /// Where it leads, for showing: neither its origin nor any rule is checked.
+    pub(crate) fn replay(&self, snapshot: &Snapshot) -> Result<Placement, ApplyError> {
+        let mut state = State::new(&snapshot.running);
+        (1..).zip(&self.waves).try_for_each(|(number, wave)| state.take(wave, number))?;
+        self.conclude(&state, snapshot)
+    }
+
+    /// The placement once every wave is taken, with the statuses that the plan gives.
+    fn conclude(&self, state: &State<'_>, snapshot: &Snapshot) -> Result<Placement, ApplyError> {
         let mut last = state.placement(snapshot);
         let changes: FxHashMap<_, _> =
             self.by_topology.iter().map(|own| (&own.name, own)).collect();
@@ -103,8 +117,7 @@ impl Plan {
                 changes.get(&entry.name).ok_or_else(|| ApplyError::Unlisted(entry.name.clone()))?;
             (entry.status, entry.reason) = (change.status, change.reason.clone());
         }
-        verify(&snapshot.cluster, &snapshot.topologies, &last).map_err(ApplyError::Invalid)?;
-        Ok(wanted.filter(|_| waves < self.waves.len()).unwrap_or(last))
+        Ok(last)
     }
 
     fn check_origin(&self, snapshot: &Snapshot) -> Result<(), ApplyError> {

@@ -59,6 +59,12 @@ impl Plan {
     pub fn steps(&self) -> impl Iterator<Item = &Step> + Clone {
         self.waves.iter().flat_map(|wave| &wave.steps)
     }
+
+    /// The topologies for which no step small enough for `max_down` was found.
+    pub(crate) fn over_max_down(&self) -> impl Iterator<Item = &TopologyChange> {
+        let changes = self.by_topology.iter();
+        changes.filter(|own| own.peak_down > allowed_down(self.max_down, own.executors))
+    }
 }
 
 /// A count of running workers that stop or change.
@@ -72,6 +78,11 @@ pub struct Restarts {
 }
 
 impl Restarts {
+    /// Forced and chosen together.
+    pub fn total(self) -> usize {
+        self.forced + self.chosen
+    }
+
     pub(super) fn in_waves(waves: &[Wave]) -> Self {
         let steps = waves.iter().flat_map(|wave| &wave.steps);
         Self::of(steps.filter(|step| step.action != Action::Start).map(|step| step.reason))
@@ -151,8 +162,17 @@ pub struct Step {
     pub after: BTreeMap<String, Vec<u32>>,
 }
 
+impl Step {
+    /// How many of these stop, change and start, in words.
+    pub(crate) fn tally<'s>(steps: impl Iterator<Item = &'s Self> + Clone) -> String {
+        let count = |action| steps.clone().filter(|step| step.action == action).count();
+        let [stop, change, start] = [Action::Stop, Action::Change, Action::Start].map(count);
+        format!("{stop} to stop, {change} to change, {start} to start")
+    }
+}
+
 /// How many of a topology's executors a share allows to be down.
-pub(crate) fn allowed_down(max_down: f64, executors: u32) -> u32 {
+fn allowed_down(max_down: f64, executors: u32) -> u32 {
     // The nudge keeps 0.29 of 100 from being 28.
     (max_down * f64::from(executors) + 1e-9) as u32
 }

@@ -9,6 +9,7 @@ mod narrowing;
 mod policy_remedy;
 mod relaxation;
 mod remedy;
+mod remedy_text;
 mod shares;
 mod streams;
 

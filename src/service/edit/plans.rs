@@ -98,7 +98,7 @@ impl Edit {
         let DryRun { basis, change, plan, undrained, warnings, turns } = dry_run;
         self.world.general_mut().last_plan += 1;
         let id = self.world.general.last_plan;
-        let restarts = counted(plan.restarts.forced + plan.restarts.chosen, "restart");
+        let restarts = counted(plan.restarts.total(), "restart");
         self.note("planned", id, format!("{restarts} in {}", counted(plan.waves.len(), "wave")));
         if let Some(spare) = spare_plan(&self.world, &self.author.name) {
             self.world.plans.remove(&key_of(spare));
@@ -132,10 +132,7 @@ impl Edit {
         if let Some(rollout) = saved.applied {
             return Ok(rollout);
         }
-        if saved.basis != self.world.general.basis {
-            let message = format!("the cluster has changed since plan {id} was made; plan again");
-            return Err(ApiError::new(ErrorCode::Stale, message));
-        }
+        saved.check_fresh_in(&self.world)?;
         self.make(caller, prepared)?;
         self.enforce_rules_for(plan);
         let statuses = plan.by_topology.iter().map(|it| (&*it.name, it.status, it.reason.as_ref()));
@@ -152,7 +149,7 @@ impl Edit {
         let mut rebalance = prepared.change.rebalance.clone();
         if let Some(request) = &mut rebalance {
             self.make_way_for_rebalance()?;
-            request.max_restarts = u32::try_from(plan.restarts.forced + plan.restarts.chosen).ok();
+            request.max_restarts = u32::try_from(plan.restarts.total()).ok();
         }
         let rollout = self.open_rollout(RolloutKind::Plan, rebalance);
         self.note("applied", id, format!("plan {id} is rollout {rollout}"));
@@ -175,7 +172,7 @@ fn spare_plan(world: &World, maker: &str) -> Option<u64> {
         return None;
     }
     let is_of_use = |saved: &SavedPlan| match saved.applied {
-        None => saved.basis == world.general.basis,
+        None => !saved.is_stale_in(world),
         Some(id) => world.rollout(id).is_ok_and(|rollout| !rollout.view.state.is_final()),
     };
     let rank = |saved: &&SavedPlan| {

@@ -43,18 +43,13 @@ impl Edit {
         }
     }
 
-    pub(super) fn crews_of(&self, id: u64) -> impl Iterator<Item = (&String, &Crew)> {
-        let names = self.world.rollout(id).into_iter().flat_map(|rollout| &rollout.topologies);
-        let crews = names.filter_map(|name| Some((name, self.world.crews.get(name)?)));
-        crews.filter(move |(_, crew)| crew.pending.as_ref().is_some_and(|it| it.rollout == id))
-    }
-
     fn next_phase(&self, id: u64) -> Option<usize> {
-        self.crews_of(id).filter_map(|(_, crew)| Some(crew.moves().first()?.phase)).min()
+        self.world.crews_of(id).filter_map(|(_, crew)| Some(crew.moves().first()?.phase)).min()
     }
 
     fn due_in(&self, id: u64, phase: usize) -> impl Iterator<Item = (&String, &Crew)> {
-        self.crews_of(id)
+        self.world
+            .crews_of(id)
             .filter(move |(_, crew)| crew.moves().first().is_some_and(|it| it.phase == phase))
     }
 

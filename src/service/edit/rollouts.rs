@@ -147,7 +147,7 @@ impl Edit {
     /// Stops the running rollouts that have moves of this kind pending.
     fn interrupt_where(&mut self, why: &str, matters: impl Fn(&Rollout, &str, &Move) -> bool) {
         let is_affected = |rollout: &&Rollout| {
-            let mut crews = self.crews_of(rollout.view.id);
+            let mut crews = self.world.crews_of(rollout.view.id);
             crews.any(|(name, crew)| crew.moves().iter().any(|next| matters(rollout, name, next)))
         };
         let running = self.world.rollouts.values().filter(|it| !it.topologies.is_empty());

@@ -31,9 +31,9 @@ pub(super) fn routes() -> Routes {
 
 #[derive(Clone, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Filter {
-    kind: Option<String>,
-    subject: Option<String>,
+pub(super) struct Filter {
+    pub kind: Option<String>,
+    pub subject: Option<String>,
 }
 
 /// List the events, newest first
@@ -42,14 +42,22 @@ async fn list_events(
     State(hub): Shared,
     caller: Caller,
     Asked(paging): Asked<Paging>,
-    Asked(Filter { kind, subject }): Asked<Filter>,
+    Asked(filter): Asked<Filter>,
 ) -> Result<Json<Page<Event>>, ApiError> {
     caller.may_read()?;
+    page(&hub, &paging, filter).await.map(Json)
+}
+
+pub(super) async fn page(
+    hub: &Hub,
+    paging: &Paging,
+    Filter { kind, subject }: Filter,
+) -> Result<Page<Event>, ApiError> {
     let (before, limit) = (paging.numbered_cursor()?, paging.limit() as u32 + 1);
     let events =
-        read(&hub, &EventQuery { before, kind, subject, limit, newest_first: true, after: None })
+        read(hub, &EventQuery { before, kind, subject, limit, newest_first: true, after: None })
             .await?;
-    Ok(Json(paging.page(events.into_iter(), |event| event.id.to_string())))
+    Ok(paging.page(events.into_iter(), |event| event.id.to_string()))
 }
 
 /// List the rounds that changed something, newest first; `details` is each one's report

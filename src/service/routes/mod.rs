@@ -1,6 +1,7 @@
 //! The HTTP routes. Each checks the caller's rights, and then reads the world or queues an edit.
 
 mod agents;
+mod dashboard;
 mod events;
 mod extract;
 mod nodes;
@@ -25,8 +26,6 @@ use utoipa::openapi::{self, ContentBuilder, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 
 use super::hub::Hub;
-use super::views::Viewer;
-use super::world::World;
 use crate::api::{ErrorBody, MAX_WAIT_SECONDS};
 
 type Shared = State<Arc<Hub>>;
@@ -50,6 +49,7 @@ pub(super) fn router(hub: Arc<Hub>) -> Router {
     describe_what_all_share(&mut manual);
     let manual = Arc::new(manual);
     router
+        .merge(dashboard::routes())
         .route("/openapi.json", get(async move || Json(manual)))
         .route_layer(middleware::from_fn_with_state(Arc::clone(&hub), measure))
         .with_state(hub)
@@ -85,10 +85,6 @@ async fn measure(State(hub): Shared, route: MatchedPath, request: Request, next:
 }
 
 impl Hub {
-    fn viewing<'a>(&'a self, world: &'a World) -> Viewer<'a> {
-        Viewer { world, fleet: &self.fleet }
-    }
-
     /// Holds a request until `ready` ends, the seconds pass or the service stops.
     async fn hold(&self, seconds: Option<f64>, ready: impl Future) {
         let longest = Duration::try_from_secs_f64(seconds.unwrap_or(0.0).min(MAX_WAIT_SECONDS));

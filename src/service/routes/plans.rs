@@ -5,6 +5,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
+use axum::response::Html;
 use utoipa_axum::routes;
 
 use super::extract::{Body, Key, Why, Writer, Written};
@@ -16,12 +17,16 @@ use crate::scheduler::{Outcome, rebalance, reschedule};
 use crate::service::edit::{Author, DryRun, Edit, Prepared};
 use crate::service::hub::Hub;
 use crate::service::world::{Definition, Entry, Turns, World};
-use crate::service::{clock, views};
+use crate::service::{clock, dashboard, views};
 
 const MAX_WARNINGS: usize = 100;
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(plan)).routes(routes!(get_plan)).routes(routes!(apply))
+    Routes::new()
+        .routes(routes!(plan))
+        .routes(routes!(get_plan))
+        .routes(routes!(report))
+        .routes(routes!(apply))
 }
 
 /// Work out what a change would do, and keep the plan for applying
@@ -109,6 +114,18 @@ async fn get_plan(
 
 async fn show(hub: &Hub, world: Arc<World>, id: u64) -> Result<Written, ApiError> {
     hub.side_work.chore(move || Written::new(&views::proposal(&world, world.plan(id)?))).await
+}
+
+/// Give a plan that is not stale as a report: one HTML page that needs nothing else
+#[utoipa::path(get, path = "/v1/plans/{id}/report", params(("id" = u64, Path)), responses((status = 200, body = String, content_type = "text/html")))]
+async fn report(
+    State(hub): Shared,
+    caller: Caller,
+    Key(id): Key<u64>,
+) -> Result<Html<String>, ApiError> {
+    caller.may_read()?;
+    let shared = Arc::clone(&hub);
+    hub.side_work.chore(move || dashboard::report(&shared, &shared.world(), id).map(Html)).await
 }
 
 /// Carry out a plan exactly, unless things have changed since it was made

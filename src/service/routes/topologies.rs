@@ -18,10 +18,9 @@ use crate::files;
 use crate::front::Caller;
 use crate::model::{Offer, Status, Topology, Worker};
 use crate::scheduler::SubmitError;
-use crate::scheduler::questions::Situation;
-use crate::service::clock;
 use crate::service::edit::Edit;
 use crate::service::hub::Hub;
+use crate::service::views;
 use crate::service::world::{Definition, Source, World};
 
 pub(super) fn routes() -> Routes {
@@ -267,15 +266,7 @@ async fn explain(
 ) -> Result<Written, ApiError> {
     caller.may_read()?;
     let (world, shared) = (hub.world(), Arc::clone(&hub));
-    if !world.entry(&name)?.is_wanted() {
-        let reason =
-            world.crews.get(&name).and_then(|crew| crew.reason.clone()).unwrap_or_default();
-        return Err(ApiError::new(ErrorCode::Conflict, format!("`{name}` was {reason}")));
-    }
-    let answer = move || {
-        let situation = Situation::new(shared.snapshot(&world, clock::now()), &shared.options)?;
-        Written::new(&situation.explain(&name).map_err(|error| invalid(error.to_string()))?)
-    };
+    let answer = move || Written::new(&views::explanation(&shared, &world, &name)?);
     hub.side_work.search(answer).await
 }
 

@@ -125,6 +125,13 @@ impl World {
         self.rollouts.get(&key_of(id)).ok_or_else(|| forgotten("rollout", id))
     }
 
+    /// The crews that have moves of this rollout pending.
+    pub fn crews_of(&self, id: u64) -> impl Iterator<Item = (&String, &Crew)> {
+        let names = self.rollout(id).into_iter().flat_map(|rollout| &rollout.topologies);
+        let crews = names.filter_map(|name| Some((name, self.crews.get(name)?)));
+        crews.filter(move |(_, crew)| crew.pending.as_ref().is_some_and(|it| it.rollout == id))
+    }
+
     pub fn plan(&self, id: u64) -> Result<&SavedPlan, ApiError> {
         self.plans.get(&key_of(id)).ok_or_else(|| forgotten("plan", id))
     }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Change, RolloutView};
+use super::World;
+use crate::api::{ApiError, Change, ErrorCode, RolloutView};
 use crate::model::{State, Time, Tokens};
 use crate::scheduler::Plan;
 
@@ -65,6 +66,21 @@ pub(in crate::service) struct SavedPlan {
     pub turns: Turns,
     /// The rollout that carries it out, once it is applied.
     pub applied: Option<u64>,
+}
+
+impl SavedPlan {
+    pub fn is_stale_in(&self, world: &World) -> bool {
+        self.basis != world.general.basis
+    }
+
+    pub fn check_fresh_in(&self, world: &World) -> Result<(), ApiError> {
+        if self.is_stale_in(world) {
+            let message =
+                format!("the cluster has changed since plan {} was made; plan again", self.id);
+            return Err(ApiError::new(ErrorCode::Stale, message));
+        }
+        Ok(())
+    }
 }
 
 /// What rounds carry forward that belongs to no one topology or node.

@@ -1,0 +1,198 @@
+//! Asking for a preview, and showing one.
+
+use maud::{Markup, html};
+use serde_json::json;
+
+use super::actions::Action;
+use super::rollout::{progress_bar, state_badge};
+use super::{Dashboard, Heading};
+use crate::api::{Change, Proposal, RolloutState, RolloutView};
+use crate::model::{Goal, Keyword, Time, counted};
+use crate::web::Scene;
+use crate::web::address::{Address, View};
+use crate::web::parts::{
+    Tone, badge, card, facts, figure_column, message, moment, nothing, notice, table, text_column,
+};
+use crate::web::views::plan::{self, Progress};
+
+/// A stored plan, for the list.
+pub(crate) struct PlanEntry<'a> {
+    pub id: u64,
+    pub change: &'a Change,
+    pub made_by: &'a str,
+    pub made_at: Time,
+    pub restarts: usize,
+    pub is_stale: bool,
+    pub is_applied: bool,
+}
+
+/// A stored plan, with all that its view needs.
+pub(crate) struct Draft<'a> {
+    pub proposal: Proposal,
+    pub change: &'a Change,
+    pub is_applied: bool,
+    /// What carries it out, while that is remembered.
+    pub rollout: Option<&'a RolloutView>,
+    /// The cluster before and after, while it can still be applied.
+    pub preview: Option<[Scene; 2]>,
+    /// Why this visitor may not make its change.
+    pub refusal: Option<String>,
+}
+
+impl Dashboard<'_> {
+    pub fn changes(&self, plans: &[PlanEntry<'_>], rollouts: &[&RolloutView]) -> Markup {
+        let body = html! {
+            @if self.may_administer() {
+                div.sides { (card("Rebalance", rebalance_form())) (card("Drain", drain_form())) }
+            } @else {
+                (nothing("An admin can preview and apply a rebalance or a drain here, on the leader."))
+            }
+            (self.nightly())
+            (card("Rollouts", rollout_list(rollouts)))
+            (card("Plans", plan_list(plans)))
+        };
+        self.framed(Heading::new("Changes"), body)
+    }
+
+    fn nightly(&self) -> Markup {
+        let Some(nightly) = &self.status.nightly else { return html! {} };
+        let (route, label) = match nightly.paused {
+            true => ("v1/nightly/resume", "Resume the schedule"),
+            false => ("v1/nightly/pause", "Pause the schedule"),
+        };
+        let next = nightly.next_at.map_or_else(|| badge(Tone::Warning, "paused"), moment);
+        let body = html! {
+            (facts([("Schedule", Some(html! { code { (nightly.schedule) } })), ("Next", Some(next))]))
+            @if self.may_administer() { (Action::post(route).button(label)) }
+        };
+        card("The nightly rebalance", body)
+    }
+
+    pub fn plan(&self, draft: &Draft<'_>) -> Markup {
+        let (sheet, Proposal { id, plan, .. }) = (self.sheet(), &draft.proposal);
+        // A rollout that had to be planned again has other waves than the plan.
+        let progress = draft.rollout.filter(|it| it.waves == plan.waves.len()).map(|it| Progress {
+            waves_done: it.waves_done,
+            is_running: it.state == RolloutState::Running,
+        });
+        let made = html! { (moment(draft.proposal.made_at)) " by " (draft.proposal.made_by) };
+        let body = html! {
+            (facts([("Change", Some(html! { (draft.change) })), ("Made", Some(made))]))
+            (self.next_step(draft))
+            @for warning in &draft.proposal.warnings {
+                (notice(Tone::Warning, "warning", message(warning)))
+            }
+            (plan::tiles(plan))
+            (plan::shortfalls(&sheet, plan, &draft.proposal.undrained))
+            @if let Some(preview) = &draft.preview { (plan::maps(&sheet, plan, preview.each_ref())) }
+            (plan::waves(&sheet, plan, progress))
+            (plan::topologies(&sheet, plan))
+        };
+        let actions = html! {
+            @if draft.preview.is_some() {
+                button type="button" data-download={ "v1/plans/" (id) "/report" }
+                    data-file={ "plan-" (id) ".html" } { "Save as a report" }
+            }
+        };
+        let badges = plan_badge(draft.is_applied, draft.proposal.stale);
+        self.framed(Heading { badges, actions, ..Heading::new(format!("Plan {id}")) }, body)
+    }
+
+    fn next_step(&self, draft: &Draft<'_>) -> Markup {
+        let may_act = draft.refusal.is_none() && self.status.leads;
+        if draft.is_applied {
+            return draft.rollout.map(|rollout| self.progress(rollout)).unwrap_or_default();
+        }
+        if draft.proposal.stale {
+            let body = html! {
+                p { strong { "Things have changed since, " } "so this plan cannot be applied." }
+                @if may_act { (Action::preview(json!(draft.change)).button("Preview it again")) }
+            };
+            return notice(Tone::Warning, "stale", body);
+        }
+        let why = html! {
+            label { "Reason" input name="why" size="28" maxlength="500" placeholder="for the history"; }
+        };
+        let apply = Action::post(format!("v1/plans/{}/apply", draft.proposal.id)).asking(why);
+        let restarts = counted(draft.proposal.plan.restarts.total(), "worker");
+        let body = html! {
+            p {
+                strong { "Nothing has happened yet. " } "Applying this plan restarts " (restarts) ". "
+                @if let Some(refusal) = &draft.refusal { "You cannot apply it: " (message(refusal)) "." }
+            }
+            @if may_act { (apply.primary().button("Apply")) }
+        };
+        notice(Tone::Busy, "apply", body)
+    }
+}
+
+fn rebalance_form() -> Markup {
+    let fields = html! {
+        label { "Goal" select name="rebalance.goal" { @for goal in Goal::ALL { option { (goal) } } } }
+        label {
+            "Most restarts"
+            input type="number" name="rebalance.max_restarts" min="0" max=(u32::MAX) placeholder="no cap";
+        }
+    };
+    html! {
+        (nothing("Move workers for less traffic, an even load or fewer nodes."))
+        (Action::preview(json!({})).asking(fields).primary().button("Preview a rebalance"))
+    }
+}
+
+fn drain_form() -> Markup {
+    let fields = html! { label { "Nodes, hosts or racks" input name="drain" data-list required placeholder="with commas between"; } };
+    html! {
+        (nothing("Move all workers off, and give them no more."))
+        (Action::preview(json!({})).asking(fields).primary().button("Preview a drain"))
+    }
+}
+
+fn plan_badge(is_applied: bool, is_stale: bool) -> Markup {
+    match (is_applied, is_stale) {
+        (true, _) => badge(Tone::Good, "applied"),
+        (_, true) => badge(Tone::Plain, "stale"),
+        _ => badge(Tone::Busy, "preview"),
+    }
+}
+
+fn plan_list(plans: &[PlanEntry<'_>]) -> Markup {
+    if plans.is_empty() {
+        return nothing("None has been made yet.");
+    }
+    let headings = ["Plan", "State", "Change", "Made", "By"].map(text_column);
+    let rows = html! {
+        @for plan in plans {
+            tr data-key=(plan.id) {
+                td { a href=(Address::numbered(View::Plan, plan.id)) { "Plan " (plan.id) } }
+                td { (plan_badge(plan.is_applied, plan.is_stale)) }
+                td.prose { (plan.change) }
+                td { (moment(plan.made_at)) }
+                td.name { (plan.made_by) }
+                td.figure { (plan.restarts) }
+            }
+        }
+    };
+    table(headings.into_iter().chain([figure_column("Restarts")]), rows)
+}
+
+fn rollout_list(rollouts: &[&RolloutView]) -> Markup {
+    if rollouts.is_empty() {
+        return nothing("No change has needed waves yet.");
+    }
+    let headings = ["Rollout", "State", "Kind", "Started", "By", "Waves"].map(text_column);
+    let rows = html! {
+        @for rollout in rollouts {
+            tr data-key=(rollout.id) {
+                td { a href=(Address::numbered(View::Rollout, rollout.id)) { "Rollout " (rollout.id) } }
+                td { (state_badge(rollout.state)) }
+                td { (rollout.kind) }
+                td { (moment(rollout.started_at)) }
+                td.name { (rollout.started_by) }
+                td { span.meter { (progress_bar(rollout)) span { (rollout.waves_done) " of " (rollout.waves) } } }
+                td.figure { (rollout.restarts_done) " of " (rollout.restarts) }
+            }
+        }
+    };
+    table(headings.into_iter().chain([figure_column("Restarts")]), rows)
+}
