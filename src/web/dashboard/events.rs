@@ -51,11 +51,13 @@ impl Dashboard<'_> {
             ul.entries.compact {
                 @for event in events {
                     li data-key=(event.id) {
-                        p {
+                        @let kind = event.kind.replace('_', " ");
+                        p.clamped {
                             @if is_of_all { (self.subject(event)) " " }
-                            strong { (event.kind.replace('_', " ")) } " " span.quiet { (moment(event.at)) }
+                            @if !event.message.starts_with(&kind) { (kind) ": " }
+                            (story(event))
                         }
-                        p.clamped { (story(event)) }
+                        span.quiet { (moment(event.at)) }
                     }
                 }
             }

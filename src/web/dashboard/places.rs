@@ -42,7 +42,12 @@ impl Dashboard<'_> {
             }
             (summary::cluster(self.scene))
             div.columns {
-                section.card aria-label="The rack map" { (map) }
+                div.stack {
+                    section.card aria-label="The rack map" { (map) }
+                    @if !self.scene.residents.is_empty() {
+                        (card("The largest topologies", topologies::largest(&sheet, self.address)))
+                    }
+                }
                 aside {
                     (self.waiting_in_brief())
                     (self.unavailable_in_brief())

@@ -19,7 +19,7 @@ const MOST_ROOMY_NODES: usize = 96;
 const NODES_ON_A_PAGE: usize = 20_000;
 /// Where each level above the lowest begins, and what the legend calls it.
 const LEVELS: [(f64, &str); 5] =
-    [(f64::MIN_POSITIVE, "<25%"), (0.25, "25"), (0.5, "50"), (0.75, "75"), (0.9, "90%+")];
+    [(f64::MIN_POSITIVE, "<25%"), (0.25, "25%+"), (0.5, "50%+"), (0.75, "75%+"), (0.9, "90%+")];
 
 /// The nodes to draw, rack by rack.
 pub(in crate::web) struct Map<'a> {
@@ -35,18 +35,15 @@ impl<'a> Map<'a> {
         Self::new(sheet, sheet.scene.cluster.node_ids().collect(), lit)
     }
 
-    /// The racks that have a lit node; or all of a cluster that is small.
+    /// The racks that have a lit node.
     pub fn around(sheet: &Sheet<'_>, lit: &'a BTreeSet<NodeId>) -> Self {
         let cluster = &sheet.scene.cluster;
-        if cluster.node_ids().len() <= MOST_ROOMY_NODES {
-            return Self::whole(sheet, Some(lit));
-        }
         let racks: BTreeSet<RackId> = lit.iter().map(|&node| cluster.rack_of(node)).collect();
         let nodes = racks.into_iter().flat_map(|rack| cluster.rack(rack).nodes()).collect();
-        Self { is_roomy: false, ..Self::new(sheet, nodes, Some(lit)) }
+        Self::new(sheet, nodes, Some(lit))
     }
 
-    pub fn new(sheet: &Sheet<'_>, nodes: Vec<NodeId>, lit: Option<&'a BTreeSet<NodeId>>) -> Self {
+    fn new(sheet: &Sheet<'_>, nodes: Vec<NodeId>, lit: Option<&'a BTreeSet<NodeId>>) -> Self {
         let cluster = &sheet.scene.cluster;
         let (page, rest) = match (sheet.address(), nodes.len().saturating_sub(NODES_ON_A_PAGE)) {
             (Some(address), _) => pager(address, nodes.len().div_ceil(NODES_ON_A_PAGE)),
@@ -56,7 +53,7 @@ impl<'a> Map<'a> {
         let shown = nodes.chunks(NODES_ON_A_PAGE).nth(page).unwrap_or_default();
         let racks = shown.chunk_by(|&a, &b| cluster.rack_of(a) == cluster.rack_of(b));
         let racks = racks.map(|nodes| (cluster.rack_of(nodes[0]), nodes.to_vec())).collect();
-        Self { racks, lit, is_roomy: nodes.len() <= MOST_ROOMY_NODES, rest }
+        Self { racks, lit, is_roomy: cluster.node_ids().len() <= MOST_ROOMY_NODES, rest }
     }
 
     /// With its colour switch and its legend.
@@ -168,7 +165,7 @@ fn legend() -> Markup {
                 li { i class={ "level-" (level) } {} (label) }
             }
             @for condition in Condition::ALL {
-                li class={ "if-" (condition) } { i.marked.(condition) {} (condition) }
+                li { i.marked.(condition) {} (condition) }
             }
         }
     }

@@ -14,6 +14,8 @@ use crate::web::scene::Resident;
 use crate::web::sheet::Sheet;
 use crate::wording::decimal;
 
+const MOST_LARGEST: usize = 8;
+
 pub(in crate::web) fn list(sheet: &Sheet<'_>, mut residents: Vec<&Resident>) -> Markup {
     if residents.is_empty() {
         return nothing("No topologies.");
@@ -71,19 +73,53 @@ fn row(sheet: &Sheet<'_>, resident: &Resident) -> Markup {
     let Resident { figures, reserved, .. } = resident;
     html! {
         tr data-key=(resident.name()) {
-            td { (sheet.topology_link(resident.name())) }
-            td { (sheet.owner_link(resident.owner())) }
-            td { (status_badge(resident.entry.status)) }
+            (identity(sheet, resident))
             td.figure { (count(resident.topology.executors())) }
             @for figure in [figures.workers, figures.nodes, figures.racks] {
                 td.figure { (count(figure)) }
             }
             td.figure { (cores(reserved.cpu)) }
             td.figure { (memory(reserved.memory)) }
-            td.figure { (decimal(figures.cost())) }
-            td { @if let Some(network) = figures.cost().and(figures.network) { (reach::bar(network)) } }
+            (traffic(resident))
         }
     }
+}
+
+fn identity(sheet: &Sheet<'_>, resident: &Resident) -> Markup {
+    html! {
+        td { (sheet.topology_link(resident.name())) }
+        td { (sheet.owner_link(resident.owner())) }
+        td { (status_badge(resident.entry.status)) }
+    }
+}
+
+fn traffic(Resident { figures, .. }: &Resident) -> Markup {
+    html! {
+        td.figure { (decimal(figures.cost())) }
+        td { @if let Some(network) = figures.cost().and(figures.network) { (reach::bar(network)) } }
+    }
+}
+
+/// Those that reserve the most CPU, each with a link that lights it on the map at `address`.
+pub(in crate::web) fn largest(sheet: &Sheet<'_>, address: &Address) -> Markup {
+    let mut residents: Vec<_> = sheet.scene.residents.iter().collect();
+    residents.sort_by(|a, b| compare(Sort::Cpu, a, b));
+    let headings = (["Topology", "Owner", "Status"].map(text_column).into_iter())
+        .chain(["Workers", "CPU", "Cost"].map(figure_column))
+        .chain(["How far tuples travel", "Footprint"].map(text_column));
+    let rows = html! {
+        @for it in residents.iter().take(MOST_LARGEST) {
+            @let lit = Address { name: it.name().to_owned(), ..address.clone() };
+            tr data-key=(it.name()) {
+                (identity(sheet, it))
+                td.figure { (count(it.figures.workers)) }
+                td.figure { (cores(it.reserved.cpu)) }
+                (traffic(it))
+                td { @if !it.nodes.is_empty() { a href=(lit) { (counted(it.nodes.len(), "node")) } } }
+            }
+        }
+    };
+    html! { (table(headings, rows)) (reach::legend()) }
 }
 
 /// Those that are not wholly placed, each with its reason.

@@ -2,6 +2,11 @@
 //!
 //! A stream that passes over a column gets a waypoint in it, which keeps it clear of the boxes.
 
+use petgraph::Direction;
+use petgraph::algo::has_path_connecting;
+use petgraph::graph::DiGraph;
+use petgraph::visit::{Topo, Walker};
+
 use crate::model::Topology;
 
 pub(super) const BOX_HEIGHT: f64 = 46.0;
@@ -100,15 +105,28 @@ impl Layout {
     }
 }
 
-/// Each component is right of all that feed it, but for the streams that close a cycle.
+/// Each component is right of all that feed it. In a cycle, the slightest stream runs backwards.
 fn columns_of(topology: &Topology) -> Vec<usize> {
-    let order = topology.upstream_first();
-    let (mut columns, mut is_settled) = (vec![0; order.len()], vec![false; order.len()]);
-    for &from in &order {
-        is_settled[from] = true;
-        for flow in topology.flows_from(from).filter(|flow| !is_settled[flow.to]) {
-            columns[flow.to] = columns[flow.to].max(columns[from] + 1);
+    let mut columns = vec![0; topology.spec().components.len()];
+    let mut forward = DiGraph::<(), ()>::new();
+    let nodes: Vec<_> = columns.iter().map(|_| forward.add_node(())).collect();
+    let mut flows: Vec<_> = topology.flows().filter(|flow| flow.from != flow.to).collect();
+    flows.sort_by(|a, b| b.rate.total_cmp(&a.rate));
+    for (from, to) in flows.iter().map(|flow| (nodes[flow.from], nodes[flow.to])) {
+        match has_path_connecting(&forward, to, from, None) {
+            true => forward.add_edge(to, from, ()),
+            false => forward.add_edge(from, to, ()),
+        };
+    }
+    for node in Topo::new(&forward).iter(&forward) {
+        for next in forward.neighbors(node) {
+            columns[next.index()] = columns[next.index()].max(columns[node.index()] + 1);
         }
+    }
+    // A source stands next to the first that it feeds.
+    for source in forward.externals(Direction::Incoming) {
+        let fed = forward.neighbors(source).map(|next| columns[next.index()] - 1);
+        columns[source.index()] = fed.min().unwrap_or(0);
     }
     columns
 }

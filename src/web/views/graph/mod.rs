@@ -19,6 +19,8 @@ const LETTER_WIDTH: f64 = 7.9;
 const NARROWEST_BOX: f64 = 112.0;
 const GAP: f64 = 76.0;
 const MARGIN: f64 = 14.0;
+/// A wider drawing scrolls, as it would be too small to read if it were shrunk to fit.
+const WIDEST_SHRUNK: f64 = 1900.0;
 const ARROW: f64 = 8.0;
 
 /// `costs` has each stream's cost and rate, if the topology runs in full.
@@ -35,7 +37,7 @@ pub(super) fn draw(topology: &Topology, costs: Option<&[(NetworkCost, f64)]>) ->
     let busiest = topology.flows().map(|flow| flow.rate).fold(f64::MIN_POSITIVE, f64::max);
     html! {
         div.graph.scroll tabindex="0" role="group" aria-label="The components and their streams" {
-            svg width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) } {
+            svg.fits[width <= WIDEST_SHRUNK] width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) } {
                 @for (index, (stream, flow)) in spec.streams.iter().zip(topology.flows()).enumerate() {
                     @let network = costs.map(|costs| costs[index].0);
                     @let (line, arrow) = drawing.stream(index, flow.to);
