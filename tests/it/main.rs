@@ -29,6 +29,7 @@ mod queue;
 mod rack_maps;
 mod random_rounds;
 mod refusals;
+mod reports;
 mod schedule_command;
 mod schema;
 mod score;

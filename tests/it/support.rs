@@ -86,3 +86,11 @@ impl Run {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
     }
 }
+
+/// What a reader sees of some markup, with one space wherever there are tags or blanks.
+pub fn text_of(markup: &str) -> String {
+    let texts = markup.split('<').map(|piece| piece.split_once('>').map_or(piece, |it| it.1));
+    let text = texts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
+    let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&amp;", "&")];
+    entities.iter().fold(text, |text, (entity, letter)| text.replace(entity, letter))
+}

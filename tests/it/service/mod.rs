@@ -6,6 +6,7 @@ mod api;
 mod cluster_file;
 mod commands;
 mod connections;
+mod dashboard;
 mod durability;
 mod failover;
 mod interruptions;
