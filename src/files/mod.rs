@@ -27,6 +27,7 @@ mod atomic;
 mod cluster;
 mod disk;
 mod folders;
+mod gather;
 mod health;
 mod hosts;
 #[cfg(feature = "cli")]
@@ -64,12 +65,11 @@ mod write;
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 #[cfg(feature = "cli")]
 pub(crate) use atomic::write_atomically;
 pub(crate) use disk::decode_text;
 use disk::read_text;
+use gather::gather_topologies;
 pub(crate) use kind::Kind;
 use lookup::{Dependencies, Lookup};
 pub use placement::parse_placement;
@@ -78,7 +78,6 @@ use reader::Document;
 pub(crate) use reader::{parse_duration, parse_megabytes, parse_time};
 pub(crate) use report::printable;
 pub use report::{Diagnostic, Excerpt, Loaded, Place, Report, Severity};
-use roster::{Named, Roster};
 pub use state::format_state;
 #[cfg(feature = "cli")]
 pub(crate) use workload::{MAX_OCCURRENCES, MAX_SPAN, read_workload};
@@ -239,56 +238,4 @@ pub(crate) fn read_placement_unchecked(path: &Path) -> Result<Placement, Report>
 
 fn owned(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
     paths.iter().map(|path| path.as_ref().to_owned()).collect()
-}
-
-fn gather_topologies(
-    paths: &[PathBuf],
-    options: &storm::Options,
-    except: Option<&Path>,
-    inventory: Option<&Inventory<'_>>,
-    report: &mut Report,
-) -> Vec<Topology> {
-    let gathered = gather_with_text(paths, options, except, inventory, report, drop);
-    gathered.into_iter().map(|(topology, ())| topology).collect()
-}
-
-/// Each topology, with what `keep` makes of its text, which for one of Storm's is our TOML.
-fn gather_with_text<T: Send>(
-    paths: &[PathBuf],
-    options: &storm::Options,
-    except: Option<&Path>,
-    inventory: Option<&Inventory<'_>>,
-    report: &mut Report,
-    keep: fn(String) -> T,
-) -> Vec<(Topology, T)> {
-    let read = |path: &PathBuf| {
-        let (name, text) = (path.to_string_lossy(), read_text(path, MAX_TOML_BYTES)?);
-        let parse =
-            if json::has_extension(path) { Document::parse_json } else { Document::parse_either };
-        let loaded = Named::read(&parse(&name, &text)?, inventory)?;
-        Ok(loaded.map(|named| (named, keep(text))))
-    };
-    let mut files = folders::list_files(paths, &["toml"], except, report);
-    let mut converted = storm::Converted::read(paths, &mut files, options, report);
-    let own: Vec<_> =
-        files.par_iter().map(|path| (!converted.holds(path)).then(|| read(path))).collect();
-    let with_text = |named: Named| {
-        let text = format_topology(&named.topology);
-        (named, keep(text))
-    };
-    let results: Vec<_> = files
-        .iter()
-        .zip(own)
-        .filter_map(|(path, own)| {
-            own.or_else(|| {
-                Some(converted.take(path, inventory)?.map(|loaded| loaded.map(with_text)))
-            })
-        })
-        .collect();
-    let mut roster = Roster::default();
-    let enrol = |result| {
-        let (named, kept) = report.absorb(result)?;
-        Some((roster.enrol(named, report), kept))
-    };
-    results.into_iter().filter_map(enrol).collect()
 }

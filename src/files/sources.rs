@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Loaded, Report, gather_with_text, json, read_text, storm};
+use super::gather::gather_with_text;
+use super::{Loaded, Report, json, read_text, storm};
 
 const MAX_TOKEN_BYTES: u64 = 1 << 20;
 
