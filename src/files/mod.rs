@@ -113,22 +113,22 @@ pub fn parse_topology(name: &str, text: &str) -> Result<Loaded<Topology>, Report
     topology::read(&Document::parse_either(name, text)?, None)
 }
 
-/// The same for text that is said to be TOML. It warns of what is not on `offer`.
+/// The same for text that is said to be TOML. It warns of what is not in `inventory`.
 pub(crate) fn parse_topology_toml(
     name: &str,
     text: &str,
-    offer: Option<&Offer<'_>>,
+    inventory: Option<&Inventory<'_>>,
 ) -> Result<Loaded<Topology>, Report> {
-    topology::read(&Document::parse(name, text)?, offer)
+    topology::read(&Document::parse(name, text)?, inventory)
 }
 
 /// The same for text that is said to be JSON.
 pub(crate) fn parse_topology_json(
     name: &str,
     text: &str,
-    offer: Option<&Offer<'_>>,
+    inventory: Option<&Inventory<'_>>,
 ) -> Result<Loaded<Topology>, Report> {
-    topology::read(&Document::parse_json(name, text)?, offer)
+    topology::read(&Document::parse_json(name, text)?, inventory)
 }
 
 /// Reads a state from TOML; `name` stands for the file in messages. Its `now` is the latest time

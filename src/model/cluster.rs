@@ -175,6 +175,12 @@ impl Cluster {
         cluster
     }
 
+    /// The same for the states of these nodes. Other names are passed over.
+    pub(crate) fn with_states(&self, states: &[(&str, super::NodeState)]) -> Self {
+        let states: FxHashMap<_, _> = states.iter().copied().collect();
+        self.with_nodes(|node| node.state = states.get(&*node.name).copied().unwrap_or(node.state))
+    }
+
     /// The names of its racks, nodes and hosts.
     pub(crate) fn places(&self) -> impl Iterator<Item = &str> {
         let nodes = self.nodes.iter().flat_map(|node| [&*node.name, &*node.host]);

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::submit_check::SubmitCheck;
 use super::warm::Warm;
 use super::{EventError, RemovalCause, Scheduler, SubmitError};
@@ -205,10 +203,7 @@ impl Scheduler {
         let nodes = states.iter().map(find).collect::<Result<Vec<_>, _>>()?;
         self.advance(at);
         let (snapshot, warm) = (&mut self.roll.snapshot, &mut self.warm);
-        let states: FxHashMap<_, _> = states.iter().copied().collect();
-        snapshot.cluster = Arc::new(snapshot.cluster.with_nodes(|node| {
-            node.state = states.get(&*node.name).copied().unwrap_or(node.state);
-        }));
+        snapshot.cluster = Arc::new(snapshot.cluster.with_states(states));
         if let Some(backdrop) = &mut warm.backdrop {
             backdrop.restate(&snapshot.cluster, &nodes);
             warm.unsettled.extend(backdrop.spread_out());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Edit, conflict};
 use crate::api::{ApiError, WaitingEdit};
-use crate::model::{Cluster, Fault, Offer, Topology, counted};
+use crate::model::{Cluster, Fault, Inventory, Topology, counted};
 use crate::service::world::{ClusterFile, Entry, IN_FORCE, WAITING};
 
 /// The most lost names that are kept for a topology, which may list thousands of hosts.
@@ -44,7 +44,7 @@ impl Edit {
     /// A class, a host or a label that goes moves no worker, so nothing else would tell of it.
     fn note_lost_names(&mut self, edited: &Cluster) {
         let (earlier, entries) = (Arc::clone(&self.world.cluster), self.world.topologies.clone());
-        let (before, after) = (Offer::of(&earlier), Offer::of(edited));
+        let (before, after) = (Inventory::of(&earlier), Inventory::of(edited));
         for entry in entries.values() {
             let never_there = names_lacking(&before, entry.topology());
             let is_lost = |it: &String| entry.lost_names.contains(it) || !never_there.contains(it);
@@ -105,11 +105,11 @@ impl Edit {
     }
 }
 
-/// What a topology names that is not on offer, each as its kind and its name.
-pub(super) fn names_lacking(offer: &Offer<'_>, topology: &Topology) -> BTreeSet<String> {
+/// What a topology names that is not in the inventory, each as its kind and its name.
+pub(super) fn names_lacking(inventory: &Inventory<'_>, topology: &Topology) -> BTreeSet<String> {
     let named = |fault| match fault {
         Fault::NotInCluster { kind, name, .. } => Some(format!("{kind} `{name}`")),
         _ => None,
     };
-    offer.unmatched(topology.spec()).into_iter().filter_map(|it| named(it.fault)).collect()
+    inventory.unmatched(topology.spec()).into_iter().filter_map(|it| named(it.fault)).collect()
 }

@@ -6,7 +6,7 @@ use super::cluster_file::names_lacking;
 use super::{Edit, conflict};
 use crate::api::ApiError;
 use crate::front::Caller;
-use crate::model::{History, Offer, Topology, counted};
+use crate::model::{History, Inventory, Topology, counted};
 use crate::service::clock;
 use crate::service::world::{Crew, Definition, Entry, World};
 
@@ -115,7 +115,7 @@ impl Edit {
             entry.generation += 1;
             entry.broken_rules.clear();
             if !entry.lost_names.is_empty() {
-                let lacking = names_lacking(&Offer::of(&self.world.cluster), entry.topology());
+                let lacking = names_lacking(&Inventory::of(&self.world.cluster), entry.topology());
                 entry.lost_names.retain(|name| lacking.contains(name));
             }
             self.readmit(name);

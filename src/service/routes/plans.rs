@@ -12,7 +12,7 @@ use super::extract::{Body, Key, Why, Writer, Written};
 use super::{Routes, Shared};
 use crate::api::*;
 use crate::front::Caller;
-use crate::model::Offer;
+use crate::model::Inventory;
 use crate::scheduler::{Outcome, rebalance, reschedule};
 use crate::service::edit::{Author, DryRun, Edit, Prepared};
 use crate::service::hub::Hub;
@@ -69,9 +69,9 @@ fn dry_run(hub: &Hub, caller: &Caller, prepared: Prepared) -> Result<DryRun, Api
 
 /// What the change would have topologies name that the cluster lacks.
 fn warnings(changed: &World, prepared: &Prepared) -> Vec<String> {
-    let offer = Offer::of(&changed.cluster);
+    let inventory = Inventory::of(&changed.cluster);
     let submitted = prepared.definitions.iter().flat_map(|Definition { topology, .. }| {
-        let mistakes = offer.unmatched(topology.spec()).into_iter();
+        let mistakes = inventory.unmatched(topology.spec()).into_iter();
         mistakes.map(|mistake| format!("`{}`: {mistake}", topology.name()))
     });
     let edited = changed.topologies.values().filter(|_| prepared.change.cluster_edit);

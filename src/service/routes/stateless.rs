@@ -13,7 +13,7 @@ use super::{Routes, Shared};
 use crate::api::{milliseconds_since, *};
 use crate::files::{self, Loaded};
 use crate::front::Caller;
-use crate::model::{Offer, StrategyChoice, TopologyPlacement};
+use crate::model::{Inventory, StrategyChoice, TopologyPlacement};
 use crate::placement::{Summary, score};
 use crate::scheduler::{self, Options, Plan, RoundReport, Snapshot};
 use crate::service::world::Source;
@@ -80,11 +80,11 @@ fn read(request: &ScheduleRequest) -> Result<(Snapshot, Vec<String>), ApiError> 
     let mut warnings = Vec::new();
     let cluster = noting(&mut warnings, Source::from(&request.cluster).cluster("cluster")?);
     let cluster = Arc::new(cluster);
-    let offer = Offer::of(&cluster);
+    let inventory = Inventory::of(&cluster);
     let mut snapshot = Snapshot::new(Arc::clone(&cluster), Vec::new(), Default::default());
     for (index, document) in request.topologies.iter().enumerate() {
         let topology =
-            Source::from(document).topology(&format!("topologies[{index}]"), Some(&offer))?;
+            Source::from(document).topology(&format!("topologies[{index}]"), Some(&inventory))?;
         snapshot.topologies.push(Arc::new(noting(&mut warnings, topology)));
     }
     if let Some(placement) = &request.placement {

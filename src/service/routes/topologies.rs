@@ -16,7 +16,7 @@ use super::{Routes, Shared};
 use crate::api::*;
 use crate::files;
 use crate::front::Caller;
-use crate::model::{Offer, Status, Topology, Worker};
+use crate::model::{Inventory, Status, Topology, Worker};
 use crate::scheduler::SubmitError;
 use crate::service::edit::Edit;
 use crate::service::hub::Hub;
@@ -86,7 +86,7 @@ async fn submit(
     let read = move || {
         let source = kind(files::decode_text(&name, &body)?.into());
         let (definition, warnings) =
-            Definition::read(&name, source, Some(&Offer::of(&world.cluster)))?;
+            Definition::read(&name, source, Some(&Inventory::of(&world.cluster)))?;
         let given = definition.topology.name();
         if given != name {
             return Err(invalid(format!(

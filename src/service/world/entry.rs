@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::{ApiError, Document, ErrorCode};
 use crate::files::{self, Loaded, Report};
-use crate::model::{Cluster, Offer, Time, Topology};
+use crate::model::{Cluster, Inventory, Time, Topology};
 
 /// A file's text, kept as it was sent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,15 +18,15 @@ pub(in crate::service) enum Source {
 }
 
 impl Source {
-    /// It warns of what the topology names that is not on `offer`.
+    /// It warns of what the topology names that is not in `inventory`.
     pub fn topology(
         &self,
         label: &str,
-        offer: Option<&Offer<'_>>,
+        inventory: Option<&Inventory<'_>>,
     ) -> Result<Loaded<Topology>, Report> {
         match self {
-            Self::Toml(text) => files::parse_topology_toml(label, text, offer),
-            Self::Json(text) => files::parse_topology_json(label, text, offer),
+            Self::Toml(text) => files::parse_topology_toml(label, text, inventory),
+            Self::Json(text) => files::parse_topology_json(label, text, inventory),
         }
     }
 
@@ -70,9 +70,9 @@ impl Definition {
     pub fn read(
         label: &str,
         source: Source,
-        offer: Option<&Offer<'_>>,
+        inventory: Option<&Inventory<'_>>,
     ) -> Result<(Self, Report), ApiError> {
-        let Loaded { value, warnings } = source.topology(label, offer)?;
+        let Loaded { value, warnings } = source.topology(label, inventory)?;
         let recipe = Recipe { source, parallelism: BTreeMap::new() };
         Ok((Self { recipe, topology: Arc::new(value) }, warnings))
     }
