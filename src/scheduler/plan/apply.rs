@@ -102,13 +102,13 @@ impl Plan {
 
     /// Where it leads, for showing: neither its origin nor any rule is checked.
     pub(crate) fn replay(&self, snapshot: &Snapshot) -> Result<Placement, ApplyError> {
-        let mut state = State::new(&snapshot.running);
+        let mut state = Running::new(&snapshot.running);
         (1..).zip(&self.waves).try_for_each(|(number, wave)| state.take(wave, number))?;
         self.conclude(&state, snapshot)
     }
 
     /// The placement once every wave is taken, with the statuses that the plan gives.
-    fn conclude(&self, state: &State<'_>, snapshot: &Snapshot) -> Result<Placement, ApplyError> {
+    fn conclude(&self, state: &Running<'_>, snapshot: &Snapshot) -> Result<Placement, ApplyError> {
         let mut last = state.placement(snapshot);
         let changes: FxHashMap<_, _> =
             self.by_topology.iter().map(|own| (&own.name, own)).collect();
