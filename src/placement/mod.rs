@@ -4,7 +4,7 @@
 //! |---|---|
 //! | Check a placement against every rule | [`verify`], which gives [`Violations`] |
 //! | Work out its network cost and utilisation | [`score`], and [`Score::against`] to compare two |
-//! | Learn why a topology was not placed | The [`Refusal`] in a round's [`Ending`](crate::scheduler::Ending) |
+//! | Learn why a topology was not placed | The [`Refusal`] in a round's [`Outcome`](crate::scheduler::Outcome) |
 //! | Book slots yourself, for a scheduler or a tool of your own | [`Ledger`] |
 //!
 //! The strategies themselves are private. A [`StrategyChoice`](crate::model::StrategyChoice) and an

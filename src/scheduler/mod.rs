@@ -7,7 +7,7 @@
 //! |---|---|
 //! | Place topologies on an empty cluster | [`schedule`] |
 //! | Repair, scale, drain and admit, restarting only what must | [`reschedule`] |
-//! | Do that, and then move workers toward a [`Goal`] | [`rebalance`] |
+//! | Do that, and then move workers toward a [`Goal`] | [`rebalance()`] |
 //! | Check a saved [`Plan`], and get the placement that it leads to | [`Plan::apply`] |
 //! | Keep a queue between rounds, in a service or a simulation | [`Scheduler`] |
 //!
