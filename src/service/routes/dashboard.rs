@@ -23,7 +23,8 @@ use crate::web::{Address, View};
 /// Heartbeats change no revision, so a view is drawn again this often whatever happens.
 const REFRESH_SECONDS: f64 = 4.0;
 const EVENTS_ON_A_PAGE: u32 = 100;
-const LATEST_EVENTS: u32 = 6;
+/// Of which a view picks a few.
+const LATEST_EVENTS: u32 = 40;
 
 pub(super) fn routes() -> Router<Arc<Hub>> {
     let guarded = async |response: Response| {

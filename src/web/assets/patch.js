@@ -3,7 +3,7 @@
 // no focus, scrolling, typing or open section.
 
 // The only way from text to markup, and only the service's own views are given to it.
-const policy = globalThis.trustedTypes?.createPolicy("views", { createHTML: (html) => html });
+const policy = /** @type {any} */ (window).trustedTypes?.createPolicy("views", { createHTML: String });
 const withinDay = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 const withDate = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 

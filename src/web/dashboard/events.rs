@@ -7,6 +7,8 @@ use crate::api::{Event, Page};
 use crate::web::address::{Address, View};
 use crate::web::parts::{card, message, moment, nothing, table, text_column};
 
+const MOST_LATEST: usize = 6;
+
 impl Dashboard<'_> {
     pub fn events(&self, events: &Page<Event>) -> Markup {
         let Address { name, kind, id, .. } = self.address;
@@ -45,13 +47,15 @@ impl Dashboard<'_> {
 
     /// Of the whole cluster, or of the node or topology that is shown.
     pub(super) fn latest_events(&self, events: &[Event]) -> Markup {
+        // Other events sum these up.
+        let is_news = |event: &&Event| !matches!(&*event.kind, "round" | "wave_done");
         let is_of_all = self.address.view == View::Racks;
         let subject = if is_of_all { "" } else { &self.address.name };
         let body = html! {
             ul.entries.compact {
-                @for event in events {
+                @for event in events.iter().filter(is_news).take(MOST_LATEST) {
                     li data-key=(event.id) {
-                        @let kind = event.kind.replace('_', " ");
+                        @let kind = event.kind.trim_start_matches("rollout_").replace('_', " ");
                         p.clamped {
                             @if is_of_all { (self.subject(event)) " " }
                             @if !event.message.starts_with(&kind) { (kind) ": " }
