@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use serde::Serialize;
 
-use super::arguments::Format;
+use super::arguments::{Format, Printing};
 use super::exit::Usage;
 use super::view::{View, write_health, write_json, write_list, write_plan, write_round};
 use super::{Outcome, output};
@@ -21,9 +21,8 @@ pub(super) struct Delivery {
     /// List each worker, and each step of a long plan, below the table
     #[arg(long)]
     workers: bool,
-    /// How to print the result
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
+    #[command(flatten)]
+    printing: Printing,
     /// Also write the placement JSON to this file, atomically; it may be the --from file
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -108,7 +107,7 @@ impl Delivery {
                     save_bytes(path, format_state(state).as_bytes())
                 })
             });
-        let printed = output::print(|out| match self.format {
+        let printed = output::print(|out| match self.printing.format {
             Format::Json => write_json(out, &document),
             Format::Table => {
                 view.write_table(out, self.workers)?;

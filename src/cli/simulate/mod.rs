@@ -13,7 +13,7 @@ use std::time::Instant;
 use anyhow::Context;
 use serde::Serialize;
 
-use super::arguments::{Format, keyword};
+use super::arguments::{Format, Printing, keyword};
 use super::delivery::is_same_file;
 use super::exit::Usage;
 use super::report::{Reporting, origin};
@@ -57,9 +57,8 @@ pub(super) struct Arguments {
     /// Recount the whole cluster after every round, which is slow
     #[arg(long)]
     verify: bool,
-    /// How to print the result
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
+    #[command(flatten)]
+    printing: Printing,
 }
 
 #[derive(Serialize)]
@@ -120,7 +119,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let reported = arguments
         .reporting
         .write(|| Ok(of_simulation(&origin("Simulation"), &name, &trials, seeds.len())));
-    match (arguments.format, &trials[..]) {
+    match (arguments.printing.format, &trials[..]) {
         (Format::Json, [result]) => output::print_json(&Document { result, stats })?,
         (Format::Table, [only]) => output::print(|out| table::write(out, only))?,
         (Format::Json, _) => {
