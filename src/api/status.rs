@@ -30,6 +30,14 @@ pub(crate) struct ServiceStatus {
     pub rollouts: Vec<RolloutView>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub(crate) struct RepairResumed {
+    /// The silent nodes that now count as lost; none if repair was not paused.
+    pub given_up: Vec<String>,
+    #[serde(flatten)]
+    pub status: ServiceStatus,
+}
+
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub(crate) struct TopologyCounts {
     pub placed: usize,

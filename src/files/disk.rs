@@ -33,6 +33,16 @@ pub(crate) fn decode_text(name: &str, bytes: &[u8]) -> Result<String, Report> {
     }
 }
 
+/// The first characters of a file of more than `size` bytes. A pipe, which can be read only once,
+/// has no size.
+pub(super) fn start_if_larger(path: &Path, size: u64) -> Option<String> {
+    const START_BYTES: u64 = 64 << 10;
+    fs::metadata(path).ok().filter(|file| file.len() > size)?;
+    let mut bytes = Vec::new();
+    File::open(path).ok()?.take(START_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(UTF_8.decode(&bytes).0.into_owned())
+}
+
 /// `None` if there is more. A pipe has no size to ask for, so the read is capped as well.
 fn read_at_most(path: &Path, max_bytes: u64) -> io::Result<Option<Vec<u8>>> {
     let file = File::open(path)?;

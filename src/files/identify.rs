@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::disk::{read_text, too_large};
+use super::disk::{read_text, start_if_larger, too_large};
 use super::folders::{identity, list_files};
 use super::rack_map::Dependencies;
 use super::reader::Document;
 use super::roster::{Named, Roster};
-use super::{Diagnostic, Kind, Loaded, MAX_JSON_BYTES, MAX_TOML_BYTES, Place, Report};
+use super::{
+    Diagnostic, Kind, Loaded, MAX_JSON_BYTES, MAX_STATE_BYTES, MAX_TOML_BYTES, Place, Report,
+};
 use super::{agent, cluster, json, placement, plan, state, storm, tokens};
 use crate::model::{Cluster, Inventory, Placement, State, Topology};
 use crate::scheduler::Plan;
@@ -111,10 +113,21 @@ fn without_rack_maps(
     .unzip()
 }
 
+/// The size limit of a file that begins so, and is neither a placement nor a plan. It is needed
+/// before parsing, so a state file is told by the `version` above its first table.
+fn document_limit(start: &str) -> u64 {
+    let top = start.lines().map(str::trim_start).take_while(|line| !line.starts_with('['));
+    let mut keys = top.filter_map(|line| Some(line.split_once('=')?.0));
+    let is_state = keys.any(|key| key.trim().trim_matches(['"', '\'']) == "version");
+    if is_state { MAX_STATE_BYTES } else { MAX_TOML_BYTES }
+}
+
 fn first_pass(path: &Path, maps: &mut Dependencies) -> Result<First, Report> {
     let name = path.to_string_lossy();
     let is_json = json::has_extension(path);
-    let text = read_text(path, if is_json { MAX_JSON_BYTES } else { MAX_TOML_BYTES })?;
+    let start = start_if_larger(path, MAX_TOML_BYTES);
+    let written = start.filter(|start| !is_json && !json::opens_object(start));
+    let text = read_text(path, written.map_or(MAX_JSON_BYTES, |start| document_limit(&start)))?;
     let is_printed = || !matches!(Kind::of_json(&text), Some(Kind::Topology | Kind::Cluster));
     if (is_json || json::opens_object(&text)) && is_printed() {
         if plan::is_plan(&text) {
@@ -126,8 +139,9 @@ fn first_pass(path: &Path, maps: &mut Dependencies) -> Result<First, Report> {
             placement::parse_placement(&name, &text).map(|loaded| loaded.map(Content::Placement));
         return Ok(First::Read(Kind::Placement, result));
     }
-    if text.len() as u64 > MAX_TOML_BYTES {
-        return Err(too_large(&name, MAX_TOML_BYTES).into());
+    let limit = document_limit(&text);
+    if text.len() as u64 > limit {
+        return Err(too_large(&name, limit).into());
     }
     let document = Document::parse_either(&name, &text)?;
     match Kind::of(&document) {

@@ -92,8 +92,8 @@ pub use live::{
 pub use options::Options;
 pub use outcome::{Outcome, ScheduleError};
 pub use plan::{
-    Action, ApplyError, Fingerprint, Plan, PlanFigures, Restarts, SnapshotPart, Step,
-    TopologyChange, Wave,
+    Action, ApplyError, Fingerprint, Plan, PlanFigures, RemovedTopology, Restarts, SnapshotPart,
+    Step, TopologyChange, Wave,
 };
 pub use reason::Reason;
 pub use rebalance::{Rebalance, RoomOffer, WorkerMove, rebalance};

@@ -20,7 +20,7 @@ use std::io;
 use std::sync::Arc;
 
 pub(crate) use event::{Event, EventLog};
-pub(crate) use measures::MEASURES;
+pub(crate) use measures::measures;
 pub(crate) use summary::{Figures, OwnerFigures, Summary};
 pub(crate) use timeline::{Period, Recording};
 pub(crate) use trial::{Contender, Trial};

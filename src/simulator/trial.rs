@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::measures::{MEASURES, Measure};
+use super::measures::{Measure, measures};
 use super::{Recording, Summary};
 use crate::model::{StrategyName, counted};
 use crate::wording::span;
@@ -39,7 +39,7 @@ pub(crate) struct Contender<'a> {
     pub cluster: &'a str,
     pub strategy: StrategyName,
     pub seeds: usize,
-    figures: BTreeMap<&'static str, Spread>,
+    figures: BTreeMap<String, Spread>,
 }
 
 #[derive(Serialize)]
@@ -69,19 +69,20 @@ impl Spread {
 impl<'a> Contender<'a> {
     /// Each contender's runs follow one another, `seeds` of them.
     pub fn all(runs: &'a [Trial], seeds: usize) -> Vec<Self> {
+        let measures = measures(runs);
         let contender = |runs: &'a [Trial]| {
             let spread = |measure: &Measure| {
                 let values = runs.iter().filter_map(|run| (measure.of)(&run.summary.overall));
-                Some((measure.key, Spread::of(values.collect())?))
+                Some((measure.key.clone(), Spread::of(values.collect())?))
             };
-            let figures = MEASURES.iter().filter_map(spread).collect();
+            let figures = measures.iter().filter_map(spread).collect();
             Self { cluster: &runs[0].cluster, strategy: runs[0].strategy, seeds, figures }
         };
         runs.chunks(seeds).map(contender).collect()
     }
 
     pub fn cell(&self, measure: &Measure) -> String {
-        match self.figures.get(measure.key) {
+        match self.figures.get(&measure.key) {
             None => "-".to_owned(),
             Some(Spread { mean, .. }) if self.seeds == 1 => (measure.show)(*mean),
             Some(Spread { mean, deviation, .. }) => {

@@ -72,9 +72,10 @@ pub(super) fn forget_agent(
 ) -> anyhow::Result<Outcome> {
     let path = why.add_to(&format!("/v1/agents/{}", segment(node)));
     let marked: Marked = service.client()?.send(Method::DELETE, &path)?;
-    service
-        .printing
-        .show(&marked, |out| write_marked(out, "Forgot the agent of", &marked.nodes))?;
+    service.printing.show(&marked, |out| match &marked.nodes[..] {
+        [] => write_line(out, format_args!("{node} has no agent; nothing changed")),
+        nodes => write_marked(out, "Forgot the agent of", nodes),
+    })?;
     Ok(Outcome::Done)
 }
 

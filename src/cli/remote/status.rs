@@ -77,7 +77,7 @@ fn show_source(service: &Service, client: &Client, name: &str) -> anyhow::Result
     })
 }
 
-pub(super) fn write_service(out: &mut dyn Write, status: &ServiceStatus) -> io::Result<()> {
+fn write_service(out: &mut dyn Write, status: &ServiceStatus) -> io::Result<()> {
     write_glance(out, status)?;
     if let Some(trouble) = &status.trouble {
         write_list(out, "The last write or round failed", trouble.lines())?;

@@ -5,10 +5,11 @@ use serde::de::DeserializeOwned;
 use ureq::http::Method;
 
 use super::service::{Service, Why, to_the_second};
-use super::status::write_service;
-use crate::api::{NightlyStatus, ServiceStatus};
+use crate::api::{NightlyStatus, RepairResumed};
 use crate::cli::Outcome;
 use crate::cli::view::write_line;
+use crate::model::counted;
+use crate::wording::some_of;
 
 #[derive(Subcommand)]
 pub(in crate::cli) enum Nightly {
@@ -58,7 +59,14 @@ pub(super) fn describe_nightly(nightly: &NightlyStatus) -> String {
 }
 
 pub(super) fn repair(Repair::Resume(switch): &Repair) -> anyhow::Result<Outcome> {
-    let status: ServiceStatus = switch.send("/v1/repair/resume")?;
-    switch.service.printing.show(&status, |out| write_service(out, &status))?;
+    let resumed: RepairResumed = switch.send("/v1/repair/resume")?;
+    let line = match &resumed.given_up[..] {
+        [] => "Repair is not paused; nothing changed".to_owned(),
+        nodes => {
+            let count = counted(nodes.len(), "silent node");
+            format!("Resumed repair, and gave up {count} as lost: {}", some_of(nodes))
+        }
+    };
+    switch.service.printing.show(&resumed, |out| write_line(out, &line))?;
     Ok(Outcome::Done)
 }

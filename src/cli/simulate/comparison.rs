@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::cli::columns::columns;
-use crate::simulator::{Contender, MEASURES, Trial};
+use crate::simulator::{Contender, Trial, measures};
 
 #[derive(Serialize)]
 pub(super) struct Comparison<'a> {
@@ -24,7 +24,9 @@ impl<'a> Comparison<'a> {
             [label.to_owned()].into_iter().chain(all.iter().map(cell)).collect::<Vec<String>>()
         };
         let header: Vec<&str> = [""].into_iter().chain(all.iter().map(|it| it.cluster)).collect();
-        let figures = MEASURES.iter().map(|measure| row(measure.label, &|it| it.cell(measure)));
+        let figures = measures(self.runs)
+            .into_iter()
+            .map(|measure| row(&measure.label, &|it| it.cell(&measure)));
         writeln!(
             out,
             "{}",

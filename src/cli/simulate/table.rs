@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 use crate::cli::columns::columns;
 use crate::files::printable;
-use crate::model::{CPU, MEMORY};
-use crate::simulator::{Figures, MEASURES, OwnerFigures, Trial};
+use crate::simulator::{Figures, OwnerFigures, Trial, measures};
 use crate::wording::percent;
 
 /// Beyond this many owners, each has a row of the main figures instead.
@@ -33,15 +32,12 @@ pub(super) fn write(out: &mut dyn Write, trial: &Trial) -> io::Result<()> {
         let all = [&summary.overall].into_iter().chain(beside.iter().map(|it| &it.figures));
         [label].into_iter().chain(all.map(cell)).collect::<Vec<String>>()
     };
-    let custom =
-        summary.overall.utilisation.keys().filter(|name| ![CPU, MEMORY].contains(&name.as_str()));
-    let custom =
-        custom.map(|name| row(format!("{name} reserved"), &|it| percent(it.utilisation[name])));
-    let rows = MEASURES.iter().map(|measure| row(measure.label.to_owned(), &|it| measure.cell(it)));
-    writeln!(out, "{}", columns(&header, 1, rows.chain(custom)))?;
+    let measures = measures(std::slice::from_ref(trial));
+    let rows = measures.iter().map(|measure| row(measure.label.clone(), &|it| measure.cell(it)));
+    writeln!(out, "{}", columns(&header, 1, rows))?;
     if !below.is_empty() {
-        let main = || MEASURES.iter().filter(|measure| MAIN.contains(&measure.key));
-        let header: Vec<&str> = ["Owner"].into_iter().chain(main().map(|it| it.label)).collect();
+        let main = || measures.iter().filter(|measure| MAIN.contains(&&*measure.key));
+        let header: Vec<&str> = ["Owner"].into_iter().chain(main().map(|it| &*it.label)).collect();
         let row = |it: &OwnerFigures| {
             [it.owner.clone()].into_iter().chain(main().map(|own| own.cell(&it.figures))).collect()
         };

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use super::write_list;
 use crate::cli::columns::columns;
 use crate::model::counted;
-use crate::scheduler::{Action, Plan, PlanFigures, Step, TopologyChange, Wave};
+use crate::scheduler::{Action, Plan, PlanFigures, RemovedTopology, Step, TopologyChange, Wave};
 use crate::wording::{decimal, held, percent};
 
 /// A plan with more steps than this is summarised.
@@ -74,7 +74,18 @@ fn write_topologies(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
             decimal(change.cost_after),
         ]
     };
-    let rows: Vec<_> = plan.by_topology.iter().filter(restarts).map(row).collect();
+    let removal = |removed: &RemovedTopology| {
+        vec![
+            format!("{} (removed)", removed.name),
+            removed.restarts.forced.to_string(),
+            removed.restarts.chosen.to_string(),
+            "-".to_owned(),
+            decimal(removed.cost_before),
+            decimal(None),
+        ]
+    };
+    let changed = plan.by_topology.iter().filter(restarts).map(row);
+    let rows: Vec<_> = plan.removed.iter().map(removal).chain(changed).collect();
     let header = ["Restarts in", "Forced", "Chosen", "Most down", "Cost before", "Cost after"];
     if rows.is_empty() { Ok(()) } else { writeln!(out, "\n{}", columns(&header, 1, rows)) }
 }

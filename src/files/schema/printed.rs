@@ -26,6 +26,7 @@ pub(super) fn plan() -> Schema {
         .required("before", figures(), "The cluster before the first wave.")
         .required("after", figures(), "The cluster after the last wave.")
         .required("by_topology", list(change()), "What becomes of each topology.")
+        .key("removed", list(removed()), "The topologies that it stops for good.")
         .required("waves", list(wave), "The steps. A wave ends before the next begins.")
 }
 
@@ -75,6 +76,13 @@ fn change() -> Schema {
         .required("peak_down", count(), "The most of them that are down at once.")
         .key("cost_before", figure().or_null(), "Its network cost before, if it is whole then.")
         .key("cost_after", figure().or_null(), "Its network cost after, if it is whole then.")
+}
+
+fn removed() -> Schema {
+    open_table()
+        .required("name", name(), "The topology's name.")
+        .required("restarts", restarts(), "Its workers, all of which stop.")
+        .key("cost_before", figure().or_null(), "Its network cost before, if that is known.")
 }
 
 fn step() -> Schema {

@@ -8,6 +8,8 @@ pub(super) mod layout;
 #[cfg(feature = "import")]
 mod nimbus;
 #[cfg(feature = "import")]
+mod own;
+#[cfg(feature = "import")]
 pub(crate) mod properties;
 #[cfg(feature = "cli")]
 pub(crate) mod supervisor;

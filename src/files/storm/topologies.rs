@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::flux::{self, Context, Look, Reading};
 use super::layout::{is_serialised, is_storms};
-use super::{Options, nimbus};
+use super::{Options, nimbus, own};
 use crate::files::folders::{extension, holds_nothing, identity};
 use crate::files::roster::Named;
 use crate::files::{Diagnostic, Loaded, Place, Report, Severity};
@@ -23,8 +23,11 @@ fn read_file(path: &Path, context: &Context) -> Reading {
     Reading { result, look: Look::Whole, includes: Default::default() }
 }
 
-/// The same on its own.
+/// The same on its own. A file that is one of rackwise's already is read as that.
 pub(crate) fn read_topology(path: &Path, options: &Options) -> Result<Loaded<Topology>, Report> {
+    if let Some(result) = own::read(path) {
+        return result;
+    }
     let loaded = read_file(path, &Context::read(options)?).result?;
     Ok(loaded.map(|named| named.topology))
 }

@@ -7,13 +7,15 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::diff::{Diff, counts_of};
-use super::figures::cost_of;
+use super::figures::End;
 use super::handover::Handover;
 use super::sequence::Sequence;
 use super::site::{Resident, Site};
-use super::{Action, Fingerprint, Plan, PlanFigures, Restarts, Step, TopologyChange, Wave, tidied};
+use super::{
+    Action, Fingerprint, Plan, RemovedTopology, Restarts, Step, TopologyChange, Wave, tidied,
+};
 use crate::model::{NodeId, Placement, TopologyPlacement, Worker};
-use crate::placement::{Shape, score};
+use crate::placement::Shape;
 use crate::scheduler::backdrop::Backdrop;
 use crate::scheduler::cells::Cells;
 use crate::scheduler::reason::Reasons;
@@ -51,26 +53,30 @@ impl<'a> Transition<'a> {
         let Self { snapshot, max_down, .. } = *self;
         let Snapshot { cluster, topologies, running, .. } = snapshot;
         let ((fingerprint, before), (waves, mut changes, after)) = rayon::join(
-            || (Fingerprint::of(snapshot), score(cluster, topologies, running)),
+            || (Fingerprint::of(snapshot), End::of(cluster, topologies, running)),
             || {
                 let (waves, changes) = lay_out(self, target);
-                (waves, changes, score(cluster, topologies, target))
+                (waves, changes, End::of(cluster, topologies, target))
             },
         );
-        let costs: FxHashMap<&str, f64> =
-            before.topologies.iter().filter_map(|s| Some((&*s.name, cost_of(s)?))).collect();
-        for (change, score) in changes.iter_mut().zip(&after.topologies) {
-            change.cost_before = costs.get(&*change.name).copied();
-            change.cost_after = cost_of(score);
+        for change in &mut changes {
+            change.cost_before = before.cost(&change.name);
+            change.cost_after = after.cost(&change.name);
         }
+        let removal = |entry: &TopologyPlacement| RemovedTopology {
+            name: entry.name.clone(),
+            restarts: Restarts::of(entry.workers.iter().map(|_| Reason::Removed)),
+            cost_before: None,
+        };
         Plan {
             plan_version: Plan::VERSION,
             fingerprint,
             max_down,
             restarts: Restarts::in_waves(&waves),
-            before: PlanFigures::of(&before),
-            after: PlanFigures::of(&after),
+            before: before.figures,
+            after: after.figures,
             by_topology: changes,
+            removed: removed(snapshot).map(removal).collect(),
             waves,
         }
     }
@@ -171,11 +177,16 @@ fn change_of(handover: &Handover, entry: &TopologyPlacement) -> TopologyChange {
     }
 }
 
-/// The stops of the topologies that should no longer run.
-fn removals(snapshot: &Snapshot) -> impl Iterator<Item = (usize, Step)> {
+/// The topologies that run, and are not among those that should.
+fn removed(snapshot: &Snapshot) -> impl Iterator<Item = &TopologyPlacement> {
     let wanted: FxHashSet<&str> = snapshot.topologies.iter().map(|own| own.name()).collect();
-    let removed = snapshot.running.topologies.iter().filter(move |e| !wanted.contains(&*e.name));
-    removed.flat_map(|entry| {
+    let running = snapshot.running.topologies.iter().filter(|entry| !entry.workers.is_empty());
+    running.filter(move |entry| !wanted.contains(&*entry.name))
+}
+
+/// Their stops.
+fn removals(snapshot: &Snapshot) -> impl Iterator<Item = (usize, Step)> {
+    removed(snapshot).flat_map(|entry| {
         entry.workers.iter().map(|worker| (0, Step::stop(&entry.name, worker, Reason::Removed)))
     })
 }

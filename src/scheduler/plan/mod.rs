@@ -43,6 +43,9 @@ pub struct Plan {
     /// What becomes of each topology that should run. It is not named `topologies`, so that no
     /// reader takes a plan for a placement without workers.
     pub by_topology: Vec<TopologyChange>,
+    /// The topologies that run before it, and are no longer asked for.
+    #[serde(default)]
+    pub removed: Vec<RemovedTopology>,
     /// The steps. A wave ends before the next begins.
     pub waves: Vec<Wave>,
 }
@@ -118,6 +121,18 @@ pub struct TopologyChange {
     pub cost_before: Option<f64>,
     /// Its network cost after, if it is whole then.
     pub cost_after: Option<f64>,
+}
+
+/// A topology that a plan stops for good.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RemovedTopology {
+    /// The topology's name.
+    pub name: String,
+    /// Its workers, all of which stop.
+    pub restarts: Restarts,
+    /// Its network cost before, if it is whole then and its definition is still known.
+    pub cost_before: Option<f64>,
 }
 
 /// Steps that are taken together: first all the stopping, then all the starting.

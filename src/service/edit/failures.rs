@@ -2,9 +2,9 @@
 
 use super::Edit;
 use crate::api::RolloutState;
-use crate::model::{Worker, counted};
+use crate::model::counted;
 use crate::service::clock;
-use crate::service::world::{Crew, Launched, Order, Ordered, World};
+use crate::service::world::{Crew, Launched, Order, World};
 
 pub(in crate::service) struct Failure {
     pub topology: String,
@@ -60,10 +60,8 @@ impl Edit {
                 FailureKind::Crash { crashes } => crew.assigned[at].crashes = crashes,
                 FailureKind::Launch { has_run, has_exited } => {
                     let taken = take_back(crew, at, has_run).into_iter();
-                    let leaving = taken.skip(usize::from(has_exited)).map(|it| {
-                        let Launched { worker: Worker { node, port, .. }, launch, .. } = it;
-                        Ordered { topology: topology.clone(), node, port, launch }
-                    });
+                    let leaving =
+                        taken.skip(usize::from(has_exited)).map(|it| it.ordered(topology));
                     let workers = leaving.collect();
                     crew.leaving.push(Order { phase: 0, revision, at: clock::now(), workers });
                     crew.fall_short(set_aside.unwrap_or(&message));
@@ -101,6 +99,7 @@ impl Edit {
         let reason =
             format!("terminated after {cap}; see its events, and then submit it again or kill it");
         self.note("terminated", name, &reason);
+        self.dismiss_crew(name);
         self.world.crews.put(name, Crew { generation, reason: Some(reason), ..Crew::default() });
         self.world.histories.remove(name);
         self.unsettle();

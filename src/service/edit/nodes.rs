@@ -39,8 +39,8 @@ impl Edit {
         }
     }
 
-    /// Accepts that the nodes whose silence paused repair are lost.
-    pub fn resume_repair(&mut self) {
+    /// Accepts that the nodes whose silence paused repair are lost. Gives them.
+    pub fn resume_repair(&mut self) -> Vec<String> {
         let held = self.world.nodes.iter().filter(|(_, record)| record.contact == Contact::Held);
         let held: Vec<String> = held.map(|(name, _)| name.to_owned()).collect();
         for node in &held {
@@ -50,13 +50,17 @@ impl Edit {
             let message = format!("{} given up as lost", counted(held.len(), "silent node"));
             self.note("repair_resumed", "cluster", message);
         }
+        held
     }
 
-    /// Makes a node one without an agent again, which counts as alive.
-    pub fn forget_agent(&mut self, node: &str) {
-        if self.world.nodes.update(node, |it| (it.contact, it.ports) = (Contact::NoAgent, None)) {
+    /// Makes a node one without an agent again, which counts as alive. Says whether it had one.
+    pub fn forget_agent(&mut self, node: &str) -> bool {
+        let had_agent =
+            self.world.nodes.update(node, |it| (it.contact, it.ports) = (Contact::NoAgent, None));
+        if had_agent {
             self.note("agent_forgotten", node, "counts as alive without an agent");
             self.unsettle();
         }
+        had_agent
     }
 }

@@ -153,6 +153,10 @@ impl Edit {
         }
         let rollout = self.open_rollout(RolloutKind::Plan, rebalance);
         self.note("applied", id, format!("plan {id} is rollout {rollout}"));
+        // What it kills has been told to stop already, and is in no crew's moves.
+        if let Some(opened) = self.world.rollouts.get_mut(&key_of(rollout)) {
+            opened.view.restarts_done = plan.removed.iter().map(|it| it.restarts.total()).sum();
+        }
         self.adopt(decision, Some(rollout));
         self.unsettle();
         if let Some(saved) = self.world.plans.get_mut(&key_of(id)) {

@@ -50,12 +50,14 @@ impl Edit {
         let revision = self.revision();
         let Some(rollout) = self.world.rollouts.get_mut(&key_of(id)) else { return };
         let view = &mut rollout.view;
+        // The first plan includes the stops of what it killed.
+        let planned = if view.waves == 0 { view.restarts_done + stops } else { stops };
         (view.state, view.note) = (RolloutState::Running, None);
         (view.waves, view.restarts) = (view.waves_done + waves, view.restarts_done + stops);
         (rollout.topologies, rollout.earlier_waves) = (topologies, view.waves_done);
         rollout.planned_in = revision;
         if view.kind != RolloutKind::Round {
-            let (restarts, waves) = (counted(stops, "restart"), counted(waves, "wave"));
+            let (restarts, waves) = (counted(planned, "restart"), counted(waves, "wave"));
             self.note("rollout_planned", id, format!("{restarts} in {waves}"));
         }
         self.advance(id, None);

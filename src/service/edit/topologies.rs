@@ -8,7 +8,7 @@ use crate::api::ApiError;
 use crate::front::Caller;
 use crate::model::{History, Inventory, Topology, counted};
 use crate::service::clock;
-use crate::service::world::{Crew, Definition, Entry, World};
+use crate::service::world::{Contact, Crew, Definition, Entry, Order, Ordered, World};
 
 impl World {
     /// The topology of that name, if the caller may change it.
@@ -73,7 +73,10 @@ impl Edit {
                 self.world.topologies.put(&name, entry);
                 self.world.histories.put(&name, history);
                 let reason = Some("it waits for the next round".to_owned());
-                self.world.crews.put(&name, Crew { reason, ..Crew::default() });
+                self.dismiss_crew(&name);
+                let leaving = self.world.departures.remove(&name).map(|stops| stops.to_vec());
+                let leaving = leaving.unwrap_or_default();
+                self.world.crews.put(&name, Crew { reason, leaving, ..Crew::default() });
                 self.outdate_plans();
                 self.note("submitted", name, format!("submitted, with {size}"));
             }
@@ -150,7 +153,32 @@ impl Edit {
         }
         self.world.histories.remove(name);
         self.outdate_plans();
-        self.world.crews.remove(name).map_or(0, |crew| crew.assigned.len())
+        self.dismiss_crew(name)
+    }
+
+    /// Stops a topology's workers, and remembers those that an agent may still be running. Gives
+    /// the number that it had.
+    pub(super) fn dismiss_crew(&mut self, name: &str) -> usize {
+        self.forget_old_departures();
+        let Some(crew) = self.world.crews.remove(name) else { return 0 };
+        let workers = crew.assigned.iter().map(|launched| launched.ordered(name));
+        let workers: Vec<Ordered> =
+            workers.filter(|it| self.world.contact(&it.node) != Contact::NoAgent).collect();
+        let last = Order { phase: 0, revision: self.revision(), at: clock::now(), workers };
+        let stops = crew.leaving.iter().cloned().chain([last]);
+        let stops: Vec<Order> = stops.filter(|order| !order.workers.is_empty()).collect();
+        if !stops.is_empty() {
+            self.world.departures.put(name, stops);
+        }
+        crew.assigned.len()
+    }
+
+    /// No start waits for a stop beyond `launch_timeout`.
+    fn forget_old_departures(&mut self) {
+        let (timeout, now) = (self.world.cluster.service().launch_timeout, clock::now());
+        let known = self.world.departures.clone();
+        let is_recent = |stops: &Vec<Order>| stops.iter().any(|order| now < order.at + timeout);
+        self.world.departures.retain(|name| known.get(name).is_some_and(is_recent));
     }
 
     pub fn pin(&mut self, caller: &Caller, name: &str, pinned: bool) -> Result<(), ApiError> {

@@ -119,6 +119,8 @@ async fn assignments(
 }
 
 /// Count a node as alive without an agent, until one speaks for it again
+///
+/// `nodes` is empty if it had no agent.
 #[utoipa::path(delete, path = "/v1/agents/{node}", params(("node" = String, Path), Why), responses((status = 200, body = Marked)))]
 async fn forget_agent(
     State(hub): Shared,
@@ -130,8 +132,8 @@ async fn forget_agent(
     let change = move |edit: &mut Edit| {
         edit.world.node_id(&node)?;
         shared.fleet.forget_node(&node);
-        edit.forget_agent(&node);
-        Ok(Json(Marked { nodes: vec![node] }))
+        let nodes = if edit.forget_agent(&node) { vec![node] } else { Vec::new() };
+        Ok(Json(Marked { nodes }))
     };
     hub.desk.edit(author, change).await
 }

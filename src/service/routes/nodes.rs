@@ -107,17 +107,12 @@ async fn mark(
 }
 
 /// Accept that the nodes whose silence paused repair are lost, so that their workers move
-#[utoipa::path(post, path = "/v1/repair/resume", params(Why), responses((status = 200, body = ServiceStatus)))]
+#[utoipa::path(post, path = "/v1/repair/resume", params(Why), responses((status = 200, body = RepairResumed)))]
 async fn resume_repair(
     State(hub): Shared,
     Writer(caller, author): Writer,
-) -> Result<Json<ServiceStatus>, ApiError> {
+) -> Result<Json<RepairResumed>, ApiError> {
     caller.may_administer()?;
-    hub.desk
-        .edit(author, |edit| {
-            edit.resume_repair();
-            Ok(())
-        })
-        .await?;
-    Ok(Json(views::status(&hub)))
+    let given_up = hub.desk.edit(author, |edit| Ok(edit.resume_repair())).await?;
+    Ok(Json(RepairResumed { given_up, status: views::status(&hub) }))
 }

@@ -92,13 +92,18 @@ fn outcome_of(
         .running
         .topologies
         .extend(killed.filter_map(|name| Some(world.crews.get(name)?.placement(name))));
-    Ok(match &prepared.change.rebalance {
+    let mut outcome = match &prepared.change.rebalance {
         None => reschedule(&snapshot, &hub.options)?,
         Some(request) => {
             let (request, options) = changed.rebalance(request, &hub.options);
             rebalance(&snapshot, &options, &request)?
         }
-    })
+    };
+    if let Some(plan) = &mut outcome.plan {
+        let definitions: Vec<_> = world.wanted().map(|it| Arc::clone(it.topology())).collect();
+        plan.recount_before(&world.cluster_for_rounds(), &definitions, &snapshot.running);
+    }
+    Ok(outcome)
 }
 
 /// Show a recent plan

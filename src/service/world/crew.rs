@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Order;
+use super::{Order, Ordered};
 use crate::model::{Status, TopologyPlacement, Worker};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,6 +46,18 @@ pub(in crate::service) struct Move {
     pub phase: usize,
     /// For a stop, it has no executors.
     pub worker: Worker,
+}
+
+impl Launched {
+    pub fn ordered(&self, topology: &str) -> Ordered {
+        let Worker { node, port, .. } = &self.worker;
+        Ordered {
+            topology: topology.to_owned(),
+            node: node.clone(),
+            port: *port,
+            launch: self.launch,
+        }
+    }
 }
 
 impl Move {

@@ -42,6 +42,9 @@ pub(super) struct World {
 
     pub topologies: Table<Entry>,
     pub crews: Table<Crew>,
+    /// By topology: the [stops](Crew::leaving) of one that was lately removed, which the next of
+    /// its name waits for.
+    pub departures: Table<Vec<Order>>,
     pub histories: Table<History>,
     pub nodes: Table<NodeRecord>,
     pub rollouts: Table<Rollout>,
@@ -81,7 +84,7 @@ pub(super) struct General {
 impl World {
     /// Before anything is stored. `cluster` stands in until a cluster file is in force.
     pub fn empty(cluster: Arc<Cluster>) -> Self {
-        let (topologies, crews, histories, nodes, rollouts, plans, cluster_files) =
+        let (topologies, crews, departures, histories, nodes, rollouts, plans, cluster_files) =
             Default::default();
         let (revision, last_event, general, work, read_at, epoch, gate) = Default::default();
         Self {
@@ -89,6 +92,7 @@ impl World {
             last_event,
             topologies,
             crews,
+            departures,
             histories,
             nodes,
             rollouts,

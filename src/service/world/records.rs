@@ -18,6 +18,7 @@ macro_rules! each_table {
     ($visit:ident) => {
         $visit!("topology", topologies);
         $visit!("crew", crews);
+        $visit!("departure", departures);
         $visit!("history", histories);
         $visit!("node", nodes);
         $visit!("rollout", rollouts);

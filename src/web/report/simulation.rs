@@ -1,5 +1,7 @@
 //! The report of a simulation: plots over time, and the figures of one run or of several.
 
+use std::slice::from_ref;
+
 use maud::{Markup, html};
 
 use super::plot::{Line, MOST_LINES, plot};
@@ -7,7 +9,7 @@ use super::round::{Recorded, racks};
 use super::{Origin, document};
 use crate::model::counted;
 use crate::scheduler::HealthReport;
-use crate::simulator::{Contender, MEASURES, Period, Recording, Trial};
+use crate::simulator::{Contender, Period, Recording, Trial, measures};
 use crate::web::Scene;
 use crate::web::parts::{card, figure_column, nothing, table, text_column, tile};
 use crate::web::sheet::{Medium, Sheet};
@@ -72,11 +74,7 @@ pub(crate) fn of_simulation(
             ("end", "At the end", only.recording.as_ref().map(at_the_end).unwrap_or_default()),
         ],
         _ => vec![
-            (
-                "figures",
-                "Comparison",
-                card("Comparison", comparison(&Contender::all(trials, seeds))),
-            ),
+            ("figures", "Comparison", card("Comparison", comparison(trials, seeds))),
             ("plots", "Over time", plots_of_several(trials, seeds)),
         ],
     };
@@ -87,8 +85,8 @@ fn headlines(trial: &Trial) -> Markup {
     html! {
         p { (trial.headline()) }
         dl.tiles {
-            @for measure in MEASURES.iter().filter(|it| HEADLINES.contains(&it.key)) {
-                (tile(measure.label, measure.cell(&trial.summary.overall), ""))
+            @for measure in measures(from_ref(trial)).iter().filter(|it| HEADLINES.contains(&&*it.key)) {
+                (tile(&measure.label, measure.cell(&trial.summary.overall), ""))
             }
         }
     }
@@ -138,7 +136,7 @@ fn plots_of_several(trials: &[Trial], seeds: usize) -> Markup {
     }
 }
 
-fn by_owner(Trial { summary, .. }: &Trial) -> Markup {
+fn by_owner(trial @ Trial { summary, .. }: &Trial) -> Markup {
     let headings = summary.owners.iter().map(|it| figure_column(&it.owner));
     let shares = html! {
         @for it in &summary.owners {
@@ -148,7 +146,7 @@ fn by_owner(Trial { summary, .. }: &Trial) -> Markup {
         }
     };
     let rows = html! {
-        @for measure in &MEASURES {
+        @for measure in &measures(from_ref(trial)) {
             tr {
                 th scope="row" { (measure.label) }
                 td.figure { (measure.cell(&summary.overall)) }
@@ -160,10 +158,11 @@ fn by_owner(Trial { summary, .. }: &Trial) -> Markup {
     table([text_column("Figure"), figure_column("All")].into_iter().chain(headings), rows)
 }
 
-fn comparison(contenders: &[Contender<'_>]) -> Markup {
+fn comparison(trials: &[Trial], seeds: usize) -> Markup {
+    let contenders = &Contender::all(trials, seeds);
     let heading = |it: &Contender<'_>| html! { th.figure scope="col" { span.name { (it.cluster) } br; (it.strategy) } };
     let rows = html! {
-        @for measure in &MEASURES {
+        @for measure in &measures(trials) {
             tr {
                 th scope="row" { (measure.label) }
                 @for contender in contenders { td.figure { (contender.cell(measure)) } }
@@ -172,7 +171,7 @@ fn comparison(contenders: &[Contender<'_>]) -> Markup {
     };
     html! {
         (table([text_column("Figure")].into_iter().chain(contenders.iter().map(heading)), rows))
-        @if let Some(seeds @ 2..) = contenders.first().map(|it| it.seeds) {
+        @if seeds > 1 {
             (nothing(&format!("The mean of {}, ± one standard deviation.", counted(seeds, "seed"))))
         }
     }

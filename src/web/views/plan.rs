@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::map::{Map, framed};
 use crate::model::{Status, counted};
-use crate::scheduler::{Action, Plan, PlanFigures, Step, TopologyChange, Wave};
+use crate::scheduler::{Action, Plan, PlanFigures, RemovedTopology, Step, TopologyChange, Wave};
 use crate::web::parts::{
     Tone, badge, card, count, figure_column, message, notice, status_badge, table, text_column,
     tile,
@@ -88,35 +88,65 @@ pub(in crate::web) fn maps(sheet: &Sheet<'_>, plan: &Plan, [before, after]: [&Sc
     html! { @if !plan.waves.is_empty() { (card("Nodes that change", framed(sheet, both))) } }
 }
 
-/// Those that it touches, or leaves short.
+enum Affected<'p> {
+    Removed(&'p RemovedTopology),
+    Changed(&'p TopologyChange),
+}
+
+/// Those that it removes, touches or leaves short.
 pub(in crate::web) fn topologies(sheet: &Sheet<'_>, plan: &Plan) -> Markup {
     let touched: BTreeSet<&String> = plan.steps().map(|step| &step.topology).collect();
     let matters = |it: &&TopologyChange| touched.contains(&it.name) || it.status != Status::Placed;
     let mut changes: Vec<_> = plan.by_topology.iter().filter(matters).collect();
     changes.sort_by_key(|change| std::cmp::Reverse(change.restarts.total()));
-    let (shown, rest) = sheet.paged(&changes);
+    let removed = plan.removed.iter().map(Affected::Removed);
+    let affected: Vec<_> = removed.chain(changes.into_iter().map(Affected::Changed)).collect();
+    let (shown, rest) = sheet.paged(&affected);
     let figures = ["Forced restarts", "Chosen restarts", "Most down", "Cost before", "Cost after"];
     let headings = ["Topology", "Afterwards"].map(text_column);
     let rows = html! {
-        @for change in shown {
-            tr {
-                td { (sheet.topology_link(&change.name)) }
-                td {
-                    (status_badge(change.status))
-                    @if let Some(reason) = &change.reason {
-                        details { summary { "Why" } (message(reason)) }
-                    }
-                }
-                td.figure { (change.restarts.forced) }
-                td.figure { (change.restarts.chosen) }
-                td.figure { (count(change.peak_down)) " of " (count(change.executors)) }
-                td.figure { (decimal(change.cost_before)) }
-                td.figure { (decimal(change.cost_after)) }
+        @for topology in shown {
+            @match topology {
+                Affected::Removed(removed) => { (removed_row(sheet, removed)) }
+                Affected::Changed(change) => { (changed_row(sheet, change)) }
             }
         }
     };
     let table = table(headings.into_iter().chain(figures.map(figure_column)), rows);
-    html! { @if !changes.is_empty() { (card("Topologies affected", html! { (table) (rest) })) } }
+    html! { @if !affected.is_empty() { (card("Topologies affected", html! { (table) (rest) })) } }
+}
+
+fn removed_row(sheet: &Sheet<'_>, removed: &RemovedTopology) -> Markup {
+    html! {
+        tr {
+            td { (sheet.topology_link(&removed.name)) }
+            td { (badge(Tone::Plain, "removed")) }
+            td.figure { (removed.restarts.forced) }
+            td.figure { (removed.restarts.chosen) }
+            td.figure { "-" }
+            td.figure { (decimal(removed.cost_before)) }
+            td.figure { (decimal(None)) }
+        }
+    }
+}
+
+fn changed_row(sheet: &Sheet<'_>, change: &TopologyChange) -> Markup {
+    html! {
+        tr {
+            td { (sheet.topology_link(&change.name)) }
+            td {
+                (status_badge(change.status))
+                @if let Some(reason) = &change.reason {
+                    details { summary { "Why" } (message(reason)) }
+                }
+            }
+            td.figure { (change.restarts.forced) }
+            td.figure { (change.restarts.chosen) }
+            td.figure { (count(change.peak_down)) " of " (count(change.executors)) }
+            td.figure { (decimal(change.cost_before)) }
+            td.figure { (decimal(change.cost_after)) }
+        }
+    }
 }
 
 pub(in crate::web) fn waves(sheet: &Sheet<'_>, plan: &Plan, progress: Option<Progress>) -> Markup {

@@ -163,11 +163,26 @@ fn unusable_files_name_the_cause(#[case] bytes: &[u8], #[case] words: &str) {
     Sandbox::new().write("f.toml", bytes).run("validate f.toml").exits(2).says(words);
 }
 
-#[test]
-fn a_gigabyte_is_refused_unread() {
+#[rstest]
+#[case::junk("", 32)]
+#[case::a_cluster("[racks.labels]\nversion = '2'\n", 32)]
+#[case::a_state("# Saved.\nversion = 1\n", 256)]
+#[case::a_placement("{ \"topologies\": [", 768)]
+fn a_gigabyte_is_refused_unread(#[case] start: &str, #[case] limit: u32) {
     let sandbox = Sandbox::new();
-    File::create(sandbox.path("big.toml")).unwrap().set_len(1 << 30).unwrap();
-    sandbox.run("validate big.toml").exits(2).says("limit of 32 MiB");
+    sandbox.write("big.toml", start);
+    File::options().write(true).open(sandbox.path("big.toml")).unwrap().set_len(1 << 30).unwrap();
+    sandbox.run("validate big.toml").exits(2).says(&format!("limit of {limit} MiB"));
+}
+
+#[rstest]
+#[case::a_state("version = 1\n#", "state")]
+#[case::a_placement(r#"{ "topologies": [] }"#, "placement")]
+#[case::a_plan(include_str!("../plans/version-1.json"), "plan")]
+fn validate_takes_as_large_a_file_as_other_commands(#[case] text: &str, #[case] kind: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.write("big", text.to_owned() + &" ".repeat(33 << 20));
+    assert_eq!(sandbox.run("validate big --format json").exits(0).json()["files"][0]["kind"], kind);
 }
 
 #[rstest]

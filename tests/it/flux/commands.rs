@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 
-use super::{WORDS, with};
+use super::{WORDS, import, spec, with};
 use crate::service::{Server, racks};
 use crate::support::Sandbox;
 
@@ -85,4 +85,27 @@ fn the_client_converts_and_the_service_reads_neither_files_nor_its_environment()
     sandbox.run(&format!("submit main.yaml --server http://{}", server.address())).exits(0);
     let sent = server.call("GET", "/v1/topologies/words/source").text;
     assert_eq!(sent, sandbox.run("import topology main.yaml").exits(0).stdout);
+}
+
+#[rstest]
+#[case::toml("t.toml", "# Ours.\nname = 't'\nspouts = [{ id = 's', cpu = 70 }]")]
+#[case::json("t.json", r#"{ "name": "t", "spouts": [{ "id": "s", "cpu": 70 }] }"#)]
+fn one_of_our_own_topologies_needs_no_import(#[case] file: &str, #[case] text: &str) {
+    let sandbox = Sandbox::new();
+    let (imported, warnings) = import(sandbox.write(file, text), file);
+    assert_eq!(imported, spec(text));
+    assert!(warnings.contains("a rackwise topology already"), "{warnings}");
+
+    sandbox.write(file, text.replace("cpu", "cpus"));
+    let run = sandbox.run(&format!("import topology {file}")).exits(2);
+    assert!(run.stderr.contains("`cpus`") && run.stderr.contains("`cpu`"), "{run:?}");
+}
+
+#[rstest]
+#[case::json("t.json", r#"{ "name": "t", "spouts": [{ "id": "s", "className": "a.B" }] }"#)]
+#[case::yaml("t.txt", "name: t # a = b\nspouts: [{ id: s }]")]
+fn flux_is_imported_whatever_its_name(#[case] file: &str, #[case] text: &str) {
+    let (imported, warnings) = import(Sandbox::new().write(file, text), file);
+    assert_eq!(imported.name, "t");
+    assert!(!warnings.contains("already"), "{warnings}");
 }

@@ -3,6 +3,7 @@
 use rstest::rstest;
 
 use super::{FILES, rack, restarts, result, running, words};
+use crate::support::text_of;
 
 #[test]
 fn with_nothing_changed_nothing_moves() {
@@ -153,4 +154,21 @@ fn out_may_replace_from_unless_the_plan_cannot_be_saved() {
     let again = || restarts(&result(&sandbox, "rebalance --out now.json", 0));
     assert_ne!(again(), [0, 0]);
     assert_eq!(again(), [0, 0]);
+}
+
+#[test]
+fn a_removed_topology_counts_before_and_has_a_row() {
+    let sandbox = running();
+    sandbox.write("topologies/words.toml", "name = 'other'\nspouts = [{ id = 's' }]");
+    sandbox.write("cluster.toml", rack("east", 7) + &rack("west", 9));
+
+    let plan = &result(&sandbox, "schedule --report r.html", 0)["plan"];
+
+    let before = ["workers", "nodes", "racks", "slots"].map(|key| plan["before"][key].as_f64());
+    assert_eq!(before, [15.0, 15.0, 2.0, 15.0 / 64.0].map(Some));
+    let restarts = serde_json::json!({ "forced": 16, "chosen": 0 });
+    assert_eq!([&plan["restarts"], &plan["removed"][0]["restarts"]], [&restarts; 2]);
+    let table = sandbox.run(&format!("schedule {FILES} --from now.json")).exits(0).stdout;
+    assert!(text_of(&table).contains("words (removed) 16 0 - - -"), "{table}");
+    assert!(text_of(&sandbox.read("r.html")).contains("words removed 16 0 - - -"));
 }

@@ -118,3 +118,38 @@ fn an_applied_plan_starts_no_worker_against_a_rule_that_was_tolerated() {
     assert_eq!(server.settled()["cluster_file"]["broken_rules"], json!([]));
     assert_eq!(server.layout("t", ["a", "b", "c"]), [0, 0, 1]);
 }
+
+#[rstest]
+#[case::at_once(1, false)]
+#[case::twice_over(2, false)]
+#[case::after_a_restart(1, true)]
+fn a_topology_that_is_submitted_again_waits_for_its_killed_workers(
+    #[case] kills: usize,
+    #[case] restarts: bool,
+) {
+    let sandbox = Sandbox::new();
+    let mut server = lopsided(&sandbox, "");
+    server.post("/v1/cordon", &json!({ "places": ["n1"] })).is(200);
+    for _ in 0..kills {
+        server.call("DELETE", "/v1/topologies/t").is(200);
+        if restarts {
+            server.kill();
+            server = Server::again(&sandbox);
+        }
+        server.put("t", &workers("t", 2)).is(201);
+        server.until("/v1/topologies/t", |it| it["pending_steps"] == 2);
+    }
+    server.for_rounds(4, || server.beat("n2", "running"));
+    assert_eq!(server.layout("t", BOTH), [0, 0]);
+    server.obey_until(&BOTH, "/v1/topologies/t", |it| it["workers_up"] == 2);
+}
+
+#[test]
+fn killed_workers_that_never_exit_are_waited_for_until_launch_timeout() {
+    let sandbox = Sandbox::new();
+    let server = lopsided(&sandbox, "launch_timeout = '1500ms'");
+    server.post("/v1/cordon", &json!({ "places": ["n1"] })).is(200);
+    server.call("DELETE", "/v1/topologies/t").is(200);
+    server.put("t", &workers("t", 2)).is(201);
+    server.obey_until(&["n2"], "/v1/topologies/t", |it| it["workers_up"] == 2);
+}

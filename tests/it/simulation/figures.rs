@@ -1,9 +1,10 @@
 //! Summaries, comparisons and event files.
 
+use rstest::rstest;
 use serde_json::{Value, json};
 
 use super::{attempt, job, nodes, simulate};
-use crate::support::{Sandbox, repository};
+use crate::support::{Sandbox, repository, text_of};
 
 #[test]
 fn the_figures_are_those_worked_out_on_paper() {
@@ -172,4 +173,23 @@ fn it_starts_from_a_real_placement_without_moving_it() {
         .run(&command)
         .exits(2)
         .says("no template has that id");
+}
+
+#[rstest]
+#[case::one_run("", "gpu reserved 25.0% 25.0% Preemptions")]
+#[case::a_comparison("--cluster racks.toml", "gpu reserved 25.0% 25.0% Preemptions")]
+#[case::with_a_cluster_that_lacks_it("--cluster plain.toml", "gpu reserved - 25.0% Preemptions")]
+fn custom_resources_follow_memory_in_every_table(#[case] first: &str, #[case] row: &str) {
+    let sandbox = Sandbox::new();
+    let cluster = nodes("r", 1).replace("slots = 4", "slots = 4, resources = { gpu = 4 }");
+    let work = job("j", "a", "count = 1").replace("cpu = 3200", "resources = { gpu = 1 }");
+    sandbox.write("racks.toml", cluster).write("plain.toml", nodes("r", 1));
+    sandbox.write("work.toml", format!("duration = '1m'\n{work}"));
+
+    let command = format!("simulate {first} --cluster racks.toml work.toml --report r.html");
+    let table = sandbox.run(&command).exits(0).stdout;
+
+    for text in [table, sandbox.read("r.html")].map(|it| text_of(&it)) {
+        assert!(text.split_once("Memory reserved").unwrap().1.contains(row), "{text}");
+    }
 }

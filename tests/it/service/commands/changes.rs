@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use rstest::rstest;
 use serde_json::json;
 
 use super::{CLUSTER, Operator, WORDS, column, running, spouts};
@@ -76,6 +77,48 @@ fn a_plan_of_mixed_changes_does_nothing_until_it_is_applied() {
     assert_eq!(lab.json("status words", 0)["parallelism"]["count"], 3);
     let states = column(&lab.json("nodes", 0)["nodes"], "state");
     assert_eq!(states, ["draining", "draining", "cordoned", "active"]);
+}
+
+#[rstest]
+#[case::killed("--kill words", "removed")]
+#[case::scaled_up("--scale words count=4", "by_topology")]
+#[case::scaled_down("--scale words count=1", "by_topology")]
+#[case::updated("wide.toml", "by_topology")]
+fn the_figures_before_a_plan_are_those_of_what_runs(#[case] change: &str, #[case] list: &str) {
+    let lab = scattered("");
+    let unchanged = lab.json("plan --uncordon east", 0)["plan"].take();
+    let cost = &unchanged["by_topology"][0]["cost_after"];
+    assert!(cost.as_f64().unwrap() > 0.0);
+
+    let plan = lab.json(&format!("plan {change}"), 0)["plan"].take();
+
+    assert_eq!(plan["before"], unchanged["after"]);
+    assert_eq!(&plan[list][0]["cost_before"], cost);
+}
+
+#[test]
+fn the_figures_before_a_cluster_edit_are_those_of_the_cluster_in_force() {
+    let lab = scattered("");
+    let unchanged = lab.json("plan --uncordon east", 0)["plan"].take();
+    lab.write("racks.toml", &CLUSTER.replace("e[1-2]", "e1"));
+    lab.comes_to_print("status", "`rackwise plan --cluster-edit`");
+    assert_eq!(lab.json("plan --cluster-edit", 0)["plan"]["before"], unchanged["after"]);
+}
+
+#[test]
+fn a_killed_topologys_stops_count_in_the_plan_its_table_and_its_rollout() {
+    let lab = scattered("");
+    lab.write("old.toml", &spouts("old", 1, 10)).run("submit old.toml --wait").exits(0);
+    let rows = ["old (removed) 1 0 - 0.000 - words 2 0", "Restarts: 3 forced, 0 chosen"];
+    lab.prints("plan --kill old --drain east", 0, &rows);
+
+    let rollout = lab.json("apply 1 --wait", 0);
+
+    assert_eq!([&rollout["restarts"], &rollout["restarts_done"]], [3, 3]);
+    for kind in ["planned", "rollout_planned", "rollout_done"] {
+        let event = lab.server.events(kind).pop().unwrap();
+        assert!(event["message"].as_str().unwrap().starts_with("3 restarts"), "{event}");
+    }
 }
 
 #[test]
@@ -159,9 +202,13 @@ fn paused_repair_is_resumed_and_a_lost_agent_forgotten() {
     }
     lab.comes_to_print("status", "`rackwise repair resume`");
     assert_eq!(lab.home(), home);
-    assert_eq!(lab.json("repair resume", 0)["repair_paused"], false);
+    lab.prints("repair resume", 0, &["Resumed repair, and gave up 3 silent nodes", &home]);
+    lab.prints("repair resume", 0, &["Repair is not paused; nothing changed"]);
+    let again = lab.json("repair resume", 0);
+    assert_eq!([&again["repair_paused"], &again["given_up"]], [&json!(false), &json!([])]);
     lab.comes_to_print("status words", &survivor);
 
-    lab.prints(&format!("forget-agent {home}"), 0, &[&home]);
+    lab.prints(&format!("forget-agent {home}"), 0, &["Forgot the agent", &home]);
+    lab.prints(&format!("forget-agent {home}"), 0, &["has no agent; nothing changed"]);
     lab.prints(&format!("nodes {home}"), 0, &["active none"]);
 }
