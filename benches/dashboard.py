@@ -26,12 +26,21 @@ PAINTED = """new Promise(resolve => {
 
 
 def views(site: Site) -> dict[str, str]:
-    largest = max(site.call("/v1/topologies?limit=2000")["items"], key=lambda it: it["executors"])["name"]
+    largest = max(site.call("/v1/topologies?limit=2000")["items"], key=lambda it: it["executors"])[
+        "name"
+    ]
     node = site.call(f"/v1/topologies/{quote(largest, safe='')}")["workers"][0]["node"]
     rack = site.call(f"/v1/nodes/{quote(node, safe='')}")["rack"]
     plan = site.call("/v1/plans", {"drain": [rack]})["id"]
-    named = {"topology": f"name={quote(largest)}", "node": f"name={quote(node)}", "plan": f"id={plan}"}
-    return {view: named.get(view, "") for view in ["racks", "topologies", "topology", "node", "owners", "plan"]}
+    named = {
+        "topology": f"name={quote(largest)}",
+        "node": f"name={quote(node)}",
+        "plan": f"id={plan}",
+    }
+    return {
+        view: named.get(view, "")
+        for view in ["racks", "topologies", "topology", "node", "owners", "plan"]
+    }
 
 
 def milliseconds(browser: Browser, url: str, screenshot: Path | None) -> float:
@@ -54,8 +63,13 @@ def main(binary: str, cluster: str, topologies: str, screenshots: str | None = N
                 pass
             for view, query in views(site).items():
                 picture = Path(screenshots, f"{view}.png") if screenshots else None
-                times = [milliseconds(browser, f"{site.url}/?view={view}&{query}", picture) for _ in range(RUNS)]
-                print(f"{view:11} first {times[0]:5.0f} ms, median {statistics.median(times):5.0f} ms")
+                times = [
+                    milliseconds(browser, f"{site.url}/?view={view}&{query}", picture)
+                    for _ in range(RUNS)
+                ]
+                print(
+                    f"{view:11} first {times[0]:5.0f} ms, median {statistics.median(times):5.0f} ms"
+                )
         finally:
             site.stop()
 

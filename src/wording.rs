@@ -1,6 +1,7 @@
-//! Figures and names in words, the same on the terminal and on a page.
+//! Figures and names in words, the same in messages, on the terminal and on a page.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 /// The most names that one sentence lists.
 const MOST_NAMES: usize = 4;
@@ -48,12 +49,30 @@ fn ranges(numbers: &[u32]) -> String {
     runs.collect::<Vec<_>>().join(",")
 }
 
-/// The first few names, and how many more there are.
-pub(crate) fn some_of<'n>(names: impl IntoIterator<Item = &'n String>) -> String {
-    let mut names = names.into_iter().map(String::as_str);
-    let first = names.by_ref().take(MOST_NAMES).collect::<Vec<_>>().join(", ");
-    match names.count() {
-        0 => first,
-        rest => format!("{first} and {rest} more"),
+/// A count and its noun: `1 rack`, `2 racks`, `3 topologies`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u'])) {
+        _ if count == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{count} {stem}ies"),
+        None => format!("{count} {noun}s"),
     }
+}
+
+/// The first `shown` items, and how many more there are.
+pub(crate) fn first_few(items: impl IntoIterator<Item: Display>, shown: usize) -> String {
+    let mut items = items.into_iter();
+    let first: Vec<String> = items.by_ref().take(shown).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => first.join(", "),
+        rest => format!("{} and {rest} more", first.join(", ")),
+    }
+}
+
+/// As many names as suit one sentence.
+pub(crate) fn some_of(names: impl IntoIterator<Item: Display>) -> String {
+    first_few(names, MOST_NAMES)
+}
+
+pub(crate) fn hexadecimal(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

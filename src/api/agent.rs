@@ -22,7 +22,8 @@ pub(crate) struct Assignment {
     pub owner: String,
     pub node: String,
     pub port: u16,
-    /// The revision at which it was assigned. The process restarts when this changes, and only then.
+    /// The revision at which it was assigned. The process restarts when this changes, and only
+    /// then.
     pub launch: u64,
     /// Executor numbers by component id.
     pub executors: BTreeMap<String, Vec<u32>>,

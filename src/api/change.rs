@@ -8,10 +8,10 @@ use utoipa::ToSchema;
 
 use super::{ApiError, Document, ErrorCode, Scale};
 use crate::model::limits::MAX_NETWORK_COST;
-use crate::model::{Nightly, Placement, StrategyName, Time, counted};
+use crate::model::{Nightly, Placement, StrategyName, Time};
 use crate::placement::Effort;
 use crate::scheduler::{Goal, Options, Plan, Rebalance};
-use crate::wording::some_of;
+use crate::wording::{counted, some_of};
 
 /// Any mix of changes, to be planned together.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -47,8 +47,8 @@ pub(crate) struct TopologyDetail {
     pub parallelism: BTreeMap<String, u32>,
     /// The workers that are assigned now.
     pub workers: Vec<WorkerView>,
-    /// In the answer to a submission, the warnings from reading it. Otherwise, what it names that an
-    /// edit has taken out of the cluster file.
+    /// In the answer to a submission, the warnings from reading it. Otherwise, what it names that
+    /// an edit has taken out of the cluster file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }

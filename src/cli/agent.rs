@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::exit::{Outcome, Usage};
+use super::exit::{Exit, Usage};
 use super::output;
 use super::remote::ConnectionArguments;
 use crate::agent::{self, Readiness, Settings};
@@ -54,12 +54,12 @@ pub(super) struct Arguments {
     connection: ConnectionArguments,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let file = arguments.config.as_deref().map(read_agent).transpose()?;
     let file = file.map(output::warned).unwrap_or_default();
     let client = arguments.connection.or_from(&file).client()?;
     agent::run(&arguments.settings(file)?, &client)?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 impl Arguments {

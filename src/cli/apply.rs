@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::delivery::{Delivered, Delivery};
 use super::exit::Usage;
 use super::inputs::Inputs;
-use super::{Outcome, output};
+use super::{Exit, output};
 use crate::api::milliseconds_since;
 use crate::files::read_plan;
 use crate::scheduler::{ApplyError, Plan};
@@ -34,7 +34,7 @@ pub(super) struct Arguments {
     delivery: Delivery,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let Arguments { inputs, from, plan: path, wave, delivery } = arguments;
     delivery.keep_apart(path, None)?;
     inputs.keep_apart("--out", delivery.out(), None)?;

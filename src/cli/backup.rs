@@ -8,10 +8,10 @@ use rustix::fs::Mode;
 
 use super::exit::Usage;
 use super::location::LocationArguments;
-use super::{Outcome, output};
+use super::{Exit, output};
 use crate::files::{printable, write_atomically};
-use crate::model::counted;
 use crate::store::{Backup, StoreError};
+use crate::wording::counted;
 
 #[derive(clap::Args)]
 pub(super) struct BackupArguments {
@@ -33,7 +33,7 @@ pub(super) struct RestoreArguments {
     replace: bool,
 }
 
-pub(super) fn back_up(arguments: &BackupArguments) -> anyhow::Result<Outcome> {
+pub(super) fn back_up(arguments: &BackupArguments) -> anyhow::Result<Exit> {
     let name = arguments.out.display();
     if holds_something_else(&arguments.out) {
         return Err(Usage(format!("`{name}` exists and is not a backup; name a new file")).into());
@@ -46,7 +46,7 @@ pub(super) fn back_up(arguments: &BackupArguments) -> anyhow::Result<Outcome> {
     tell(&format!("wrote `{name}`: {} at revision {}", extent(&backup), backup.revision))
 }
 
-pub(super) fn restore(arguments: &RestoreArguments) -> anyhow::Result<Outcome> {
+pub(super) fn restore(arguments: &RestoreArguments) -> anyhow::Result<Exit> {
     let name = arguments.file.display();
     let backup = File::open(&arguments.file)
         .and_then(Backup::read)
@@ -80,7 +80,7 @@ fn extent(backup: &Backup) -> String {
 }
 
 /// On standard error, which leaves standard output free for `--out /dev/stdout`.
-fn tell(summary: &str) -> anyhow::Result<Outcome> {
+fn tell(summary: &str) -> anyhow::Result<Exit> {
     output::note(printable(summary, usize::MAX));
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }

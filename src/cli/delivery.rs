@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::arguments::{Format, Printing};
 use super::exit::Usage;
 use super::view::{View, write_health, write_json, write_list, write_plan, write_round};
-use super::{Outcome, output};
+use super::{Exit, output};
 use crate::files::{format_state, write_atomically};
 use crate::model::{Placement, State};
 use crate::placement::{Cause, Refusal};
@@ -85,7 +85,7 @@ impl Delivery {
         snapshot: &Snapshot,
         delivered: &Delivered,
         plan_file: Option<&Path>,
-    ) -> anyhow::Result<Outcome> {
+    ) -> anyhow::Result<Exit> {
         let Delivered { placement, plan, undrained, offers, round, schedule_ms, state } =
             *delivered;
         let view = View::new(&snapshot.cluster, &snapshot.topologies, placement);
@@ -123,7 +123,7 @@ impl Delivery {
             }
         });
         saved.and(printed)?;
-        Ok(if document.undrained.is_empty() { view.outcome() } else { Outcome::Incomplete })
+        Ok(if document.undrained.is_empty() { view.exit() } else { Exit::Incomplete })
     }
 }
 

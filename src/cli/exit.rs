@@ -11,7 +11,7 @@ pub(super) const HELP: &str = "Exit status: 0 done; 3 done, but some topology is
 
 /// How a command that ran to its end turned out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Outcome {
+pub(super) enum Exit {
     Done = 0,
     /// A check failed, and the command has said how.
     Failed = 1,
@@ -27,9 +27,9 @@ pub(super) enum Outcome {
 pub(super) struct Usage(pub String);
 
 /// Prints the error, if there is one.
-pub(super) fn code(result: anyhow::Result<Outcome>) -> ExitCode {
+pub(super) fn code(result: anyhow::Result<Exit>) -> ExitCode {
     let error = match result {
-        Ok(outcome) => return ExitCode::from(outcome as u8),
+        Ok(exit) => return ExitCode::from(exit as u8),
         Err(error) => error,
     };
     let front = error.downcast_ref::<FrontError>();
@@ -38,9 +38,9 @@ pub(super) fn code(result: anyhow::Result<Outcome>) -> ExitCode {
         None => output::note_text(format_args!("error: {error:#}")),
     }
     if error.is::<Report>() || error.is::<Usage>() || front.is_some_and(FrontError::is_bad_input) {
-        ExitCode::from(Outcome::BadInput as u8)
+        ExitCode::from(Exit::BadInput as u8)
     } else if let Some(error) = error.downcast_ref() {
-        ExitCode::from(remote::outcome_of(error) as u8)
+        ExitCode::from(remote::exit_of(error) as u8)
     } else {
         ExitCode::FAILURE
     }

@@ -6,17 +6,17 @@ use anyhow::Context;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Outcome;
+use super::Exit;
 use super::question::{Question, blame};
 use super::remote::{Service, topology_path};
 use super::view::{evicted_for, write_list, write_section};
 use crate::files::printable;
-use crate::model::{Amount, Status, counted};
+use crate::model::{Amount, Status};
 use crate::placement::{Figures, NetworkCost};
 use crate::scheduler::questions::{
     Bound, Distance, Explanation, Limit, Narrowing, RackShare, StreamCost,
 };
-use crate::wording::{percent, some_of};
+use crate::wording::{counted, percent, some_of};
 
 /// A saving below this does not show in three decimals.
 const LEAST_SAVING: f64 = 0.0005;
@@ -32,10 +32,10 @@ pub(super) struct Arguments {
     question: Question,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let answer = arguments.question.situation()?.explain(&arguments.topology).map_err(blame)?;
     arguments.question.printing.show(&answer, |out| write_table(out, &answer, why(&answer)))?;
-    Ok(outcome(&answer))
+    Ok(exit(&answer))
 }
 
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ pub(super) struct OnService {
     service: Service,
 }
 
-pub(super) fn ask(OnService { topology, service }: &OnService) -> anyhow::Result<Outcome> {
+pub(super) fn ask(OnService { topology, service }: &OnService) -> anyhow::Result<Exit> {
     let path = format!("{}/explanation", topology_path(topology));
     let served: Value = service.client_for_search()?.get(&path)?;
     let answer = Explanation::deserialize(&served)
@@ -56,11 +56,11 @@ pub(super) fn ask(OnService { topology, service }: &OnService) -> anyhow::Result
         true => write_table(out, &answer, answer.reason.iter().cloned()),
         false => write_table(out, &answer, why(&answer)),
     })?;
-    Ok(outcome(&answer))
+    Ok(exit(&answer))
 }
 
-fn outcome(answer: &Explanation) -> Outcome {
-    if answer.status == Status::Placed { Outcome::Done } else { Outcome::Incomplete }
+fn exit(answer: &Explanation) -> Exit {
+    if answer.status == Status::Placed { Exit::Done } else { Exit::Incomplete }
 }
 
 fn write_table(

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use super::folder::Folder;
-use super::{Outcome, output};
+use super::{Exit, output};
 use crate::files::printable;
 
 macro_rules! embedded {
@@ -37,7 +37,7 @@ pub(super) struct Arguments {
     folder: Option<PathBuf>,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let root = Folder::new(arguments.folder.as_deref().unwrap_or(Path::new("")))?;
     let mut lines = Vec::new();
     for (relative, text) in STARTERS {
@@ -53,7 +53,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     output::print(|out| writeln!(out, "{}", lines.join("\n")))?;
     let there = if arguments.folder.is_some() { ", in that folder" } else { "" };
     output::note(format_args!("\nNext{there}:\n{NEXT_STEPS}"));
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 /// Writes a file unless there is one, and says whether it did.

@@ -14,7 +14,8 @@ const RATES: std::ops::RangeInclusive<i64> = 0..=100_000_000;
 #[command(next_help_heading = "Access")]
 pub(super) struct ListenArguments {
     /// The address and port to listen on. Any but loopback needs --tokens; port 0 takes a free one
-    #[arg(long, value_name = "ADDRESS:PORT", default_value = "127.0.0.1:7700", value_parser = address)]
+    #[arg(long, value_name = "ADDRESS:PORT", default_value = "127.0.0.1:7700")]
+    #[arg(value_parser = address)]
     listen: SocketAddr,
     /// Ask every caller for a token from this file, which `rackwise token add` writes
     #[arg(long, value_name = "FILE")]

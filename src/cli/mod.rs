@@ -43,7 +43,7 @@ use std::process::ExitCode;
 
 use clap::{FromArgMatches, Parser, Subcommand};
 
-use exit::Outcome;
+use exit::Exit;
 use remote::Form;
 
 /// Places stream topologies on racks of machines

@@ -9,9 +9,9 @@ use super::output;
 use super::past::Past;
 use super::round::Search;
 use crate::files::Report;
-use crate::model::counted;
 use crate::scheduler::questions::{QuestionError, Situation};
 use crate::scheduler::{Options, Snapshot};
+use crate::wording::counted;
 
 #[derive(clap::Args)]
 pub(super) struct Question {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Outcome;
+use super::Exit;
 use super::inputs::Inputs;
 use super::moves::Moves;
 use super::round::Round;
@@ -31,7 +31,7 @@ pub(super) struct Arguments {
     round: Round,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let Arguments { inputs, from, round, .. } = arguments;
     let snapshot = round.snapshot(inputs, Some(from))?;
     let request = arguments.request();

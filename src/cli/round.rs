@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::Outcome;
+use super::Exit;
 use super::arguments::keyword;
 use super::delivery::{Delivered, Delivery};
 use super::exit::Usage;
@@ -17,7 +17,7 @@ use super::report::{self, Reporting};
 use crate::api::milliseconds_since;
 use crate::model::{ExecutorOrder, RackOrder, Speller, StrategyChoice, StrategyName};
 use crate::placement::Effort;
-use crate::scheduler::{self, Options, ScheduleError, Snapshot};
+use crate::scheduler::{Options, Outcome, ScheduleError, Snapshot};
 
 #[derive(clap::Args)]
 pub(super) struct Search {
@@ -89,8 +89,8 @@ impl Round {
         &self,
         snapshot: &Snapshot,
         drained: Option<&[String]>,
-        decide: impl FnOnce(&Options) -> Result<scheduler::Outcome, ScheduleError>,
-    ) -> anyhow::Result<Outcome> {
+        decide: impl FnOnce(&Options) -> Result<Outcome, ScheduleError>,
+    ) -> anyhow::Result<Exit> {
         let started = Instant::now();
         let decided = decide(&self.options()).map_err(|error| explained(error, snapshot))?;
         let delivered = Delivered {

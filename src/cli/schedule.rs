@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Outcome;
+use super::Exit;
 use super::inputs::Inputs;
 use super::round::Round;
 use crate::scheduler::{reschedule, schedule_without_plan};
@@ -18,7 +18,7 @@ pub(super) struct Arguments {
     round: Round,
 }
 
-pub(super) fn run(Arguments { inputs, from, round }: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(Arguments { inputs, from, round }: &Arguments) -> anyhow::Result<Exit> {
     let snapshot = round.snapshot(inputs, from.as_ref())?;
     round.run(&snapshot, None, |options| match from {
         Some(_) => reschedule(&snapshot, options),

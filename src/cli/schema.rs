@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::arguments::keyword;
 use super::folder::Folder;
-use super::{Outcome, output};
+use super::{Exit, output};
 use crate::files::schema::SchemaKind;
 use crate::model::Keyword;
 
@@ -18,7 +18,7 @@ pub(super) struct Arguments {
     out: Option<PathBuf>,
 }
 
-pub(super) fn run(Arguments { kind, out }: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(Arguments { kind, out }: &Arguments) -> anyhow::Result<Exit> {
     for kind in SchemaKind::ALL.iter().filter(|each| kind.is_none_or(|only| only == **each)) {
         match out {
             Some(folder) => Folder::new(folder)?
@@ -26,5 +26,5 @@ pub(super) fn run(Arguments { kind, out }: &Arguments) -> anyhow::Result<Outcome
             None => output::print_json(&kind.schema())?,
         }
     }
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }

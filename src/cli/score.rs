@@ -5,15 +5,14 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Outcome;
+use super::Exit;
 use super::arguments::{Format, Printing};
 use super::inputs::Inputs;
 use super::output;
 use super::view::{Explained, View, write_json, write_list};
 use crate::files::read_placement_unchecked;
-use crate::model::counted;
 use crate::placement::{Comparison, Violation, Violations, score, verify};
-use crate::wording::decimal;
+use crate::wording::{counted, decimal};
 
 pub(super) const EXIT_HELP: &str = "Exit status: 0 valid; 3 valid, but some topology is not wholly \
     placed; 1 the placement breaks a rule; 2 bad usage or input.";
@@ -53,7 +52,7 @@ struct Against {
     comparison: Comparison,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let (cluster, topologies) = arguments.inputs.read()?;
     let placement = read_placement_unchecked(&arguments.placement)?;
     let other = arguments.against.as_deref().map(read_placement_unchecked).transpose()?;
@@ -77,7 +76,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
             write_verdict(out, violations)
         }
     })?;
-    Ok(if verdict.is_ok() { view.outcome() } else { Outcome::Failed })
+    Ok(if verdict.is_ok() { view.exit() } else { Exit::Failed })
 }
 
 fn write_verdict(out: &mut dyn Write, violations: &[Violation]) -> io::Result<()> {

@@ -8,7 +8,7 @@ use super::exit::Usage;
 use super::listening::ListenArguments;
 use super::location::LocationArguments;
 use super::round::Search;
-use super::{Outcome, output};
+use super::{Exit, output};
 use crate::service::{self, ServiceError, Settings};
 use crate::store::StoreError;
 
@@ -28,7 +28,7 @@ pub(super) struct Arguments {
     listening: ListenArguments,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let settings = Settings {
         cluster_file: arguments.cluster.clone(),
         location: arguments.location.location(),
@@ -41,7 +41,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let served = runtime.block_on(service::serve(settings, announce));
     // A search that some request began is not waited for.
     runtime.shutdown_background();
-    served.map(|()| Outcome::Done).map_err(|error| match error {
+    served.map(|()| Exit::Done).map_err(|error| match error {
         ServiceError::ClusterFile(report) => report.into(),
         ServiceError::Front(error) => error.into(),
         ServiceError::Store(StoreError::BadUrl) => Usage(error.to_string()).into(),

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::Outcome;
+use super::Exit;
 use super::columns::columns;
 use super::question::Question;
 use super::remote::Service;
@@ -30,7 +30,7 @@ struct Answer {
     next_round: Option<RoundReport>,
 }
 
-pub(super) fn run(Arguments { question }: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(Arguments { question }: &Arguments) -> anyhow::Result<Exit> {
     let (snapshot, options) = question.read()?;
     let round = reschedule(&snapshot, &options)?.report;
     let answer = match question.from {
@@ -40,13 +40,13 @@ pub(super) fn run(Arguments { question }: &Arguments) -> anyhow::Result<Outcome>
         None => Answer { owners: round.owners, next_round: None },
     };
     question.printing.show(&answer, |out| write_table(out, &answer))?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
-pub(super) fn ask(service: &Service) -> anyhow::Result<Outcome> {
+pub(super) fn ask(service: &Service) -> anyhow::Result<Exit> {
     let answer: Answer = service.client_for_search()?.get("/v1/shares")?;
     service.printing.show(&answer, |out| write_owners(out, &answer.owners))?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 fn write_owners(out: &mut dyn Write, owners: &[OwnerReport]) -> io::Result<()> {

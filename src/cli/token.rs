@@ -9,7 +9,7 @@ use serde_json::json;
 use super::arguments::{Format, Printing, keyword};
 use super::columns::columns;
 use super::exit::Usage;
-use super::{Outcome, output};
+use super::{Exit, output};
 use crate::files::tokens::{self, EditError, Grant, Role};
 use crate::model::name_fault;
 
@@ -69,13 +69,13 @@ fn name(text: &str) -> Result<String, String> {
     name_fault(text).map_or_else(|| Ok(text.trim().to_owned()), |fault| Err(fault.to_string()))
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     match &arguments.action {
         Action::Add(addition) => add(addition),
         Action::List(shared) => list(shared),
         Action::Remove { name, shared } => remove(name, shared),
     }?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 fn add(Addition { name, role, owner, class, node, shared }: &Addition) -> anyhow::Result<()> {

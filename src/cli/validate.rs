@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Outcome;
+use super::Exit;
 use super::arguments::Printing;
 use super::flux::Flux;
 use super::output;
 use crate::files::identify::{Content, Identified, identify};
 use crate::files::{Kind, Report, printable};
-use crate::model::counted;
+use crate::wording::counted;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -41,13 +41,13 @@ struct FileVerdict {
     summary: Option<String>,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let (files, report) = identify(&arguments.paths, &arguments.flux.options());
     let files = files.iter().map(FileVerdict::of).collect();
     let verdict = Verdict { valid: report.errors() == 0, files, report: &report };
     output::show_report(&report);
     arguments.printing.show(&verdict, |out| verdict.write(out))?;
-    Ok(if verdict.valid { Outcome::Done } else { Outcome::BadInput })
+    Ok(if verdict.valid { Exit::Done } else { Exit::BadInput })
 }
 
 impl Verdict<'_> {

@@ -81,7 +81,8 @@ impl Client {
         Self { time_limit: Some(limit), ..self.clone() }
     }
 
-    /// The same, but it keeps trying for this long while no server leads, or it is told to slow down.
+    /// The same, but it keeps trying for this long while no server leads, or it is told to slow
+    /// down.
     pub fn with_patience(self, patience: Duration) -> Self {
         Self { patience, ..self }
     }

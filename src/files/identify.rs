@@ -176,7 +176,8 @@ fn first_pass(path: &Path, maps: &mut Dependencies) -> Result<First, Report> {
         Some(_) => Ok(First::Topology(text.clone())),
         None => {
             let message = "cannot tell whether this is a cluster file or a topology file";
-            let fix = "give it either [[racks]] tables or [[spouts]] tables; a state file has `version = 1`";
+            let fix = "give it either [[racks]] tables or [[spouts]] tables; \
+                       a state file has `version = 1`";
             Err(Diagnostic::error(Place::file(&name), message, fix).into())
         }
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hosts::host_list;
 use super::reader::Complaint;
-use crate::model::counted;
+use crate::wording::counted;
 
 /// All that a cluster took from its map. With it, the cluster file can be read again anywhere.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

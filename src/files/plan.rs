@@ -29,7 +29,8 @@ pub(super) fn is_plan(text: &str) -> bool {
 
 /// Reads a plan from JSON: on its own, or as the `plan` in what a command printed.
 ///
-/// `name` stands for the file in messages. Only [`Plan::apply`] can tell whether the steps are sound.
+/// `name` stands for the file in messages. Only [`Plan::apply`] can tell whether the steps are
+/// sound.
 pub fn parse_plan(name: &str, text: &str) -> Result<Loaded<Plan>, Report> {
     let refuse =
         |message: &str, fix: &str| Err(Diagnostic::error(Place::file(name), message, fix).into());

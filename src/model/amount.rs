@@ -26,8 +26,8 @@ impl Amount {
         Self(units as i64 * SCALE)
     }
 
-    /// The nearest amount, or `None` for a negative number, NaN or one above 2<sup>25</sup>, the most
-    /// that a node may offer or an executor ask for.
+    /// The nearest amount, or `None` for a negative number, NaN or one above 2<sup>25</sup>, the
+    /// most that a node may offer or an executor ask for.
     pub fn from_f64(units: f64) -> Option<Self> {
         (0.0..=f64::from(MAX_AMOUNT)).contains(&units).then(|| Self::rounded(units))
     }

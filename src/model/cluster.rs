@@ -168,7 +168,8 @@ impl Cluster {
         Self::assemble(ClusterSpec::default())
     }
 
-    /// The same cluster with other states or ports. Nothing else may change, since it is not checked.
+    /// The same cluster with other states or ports. Nothing else may change, since it is not
+    /// checked.
     pub(crate) fn with_nodes(&self, change: impl FnMut(&mut Node)) -> Self {
         let mut cluster = self.clone();
         cluster.nodes.iter_mut().for_each(change);

@@ -166,7 +166,8 @@ pub(crate) enum Fault {
     #[error("too many {things}: {count}, and the limit is {limit}")]
     TooMany { things: &'static str, count: u64, limit: u64 },
     #[error(
-        "one executor of `{id}` needs {heap_mb} MB of heap{}, but a worker holds at most {cap_mb} MB",
+        "one executor of `{id}` needs {heap_mb} MB of heap{}, but a worker holds at most {cap_mb} \
+         MB",
         shared_note(*.shared_mb)
     )]
     AboveHeapCap { id: String, heap_mb: Amount, shared_mb: Amount, cap_mb: Amount },

@@ -15,7 +15,8 @@
 //! A [`Placement`] is not checked when it is made, since it may be older than the cluster and the
 //! topologies. [`verify`](crate::placement::verify) judges it against them.
 //!
-//! CPU is in points (100 is one core) and memory in MB of 2<sup>20</sup> bytes, both as [`Amount`]s.
+//! CPU is in points (100 is one core) and memory in MB of 2<sup>20</sup> bytes, both as
+//! [`Amount`]s.
 
 mod amount;
 mod check;
@@ -39,7 +40,6 @@ mod sharing;
 mod spelling;
 mod state;
 mod topology;
-mod wording;
 #[cfg(feature = "cli")]
 pub(crate) mod workload;
 
@@ -70,4 +70,3 @@ pub(crate) use spelling::Speller;
 pub(crate) use state::Tokens;
 pub use state::{History, State, Time, Vitals};
 pub use topology::{ACKER, Ackers, ComponentId, Topology, TopologySpec};
-pub(crate) use wording::{counted, first_few, hexadecimal};

@@ -103,19 +103,22 @@ impl fmt::Display for Hold {
             }
             Self::RoundLimit { resource, fraction } => write!(
                 f,
-                "held by the round limit: this round has already started {}% of the pool's {resource}",
+                "held by the round limit: this round has already started {}% of the pool's \
+                 {resource}",
                 percent(fraction)
             ),
             Self::OwnerLimit { resource, fraction } => write!(
                 f,
-                "held by the owner limit: its owner would have more than {}% of the pool's {resource}",
+                "held by the owner limit: its owner would have more than {}% of the pool's \
+                 {resource}",
                 percent(fraction)
             ),
             Self::Rate { of_owner, needed, left, burst } => {
                 let whose = if *of_owner { "its owner's" } else { "the overall" };
                 write!(
                     f,
-                    "held by {whose} rate limit: it needs {needed} tokens, one for each worker, and "
+                    "held by {whose} rate limit: it needs {needed} tokens, one for each worker, \
+                     and "
                 )?;
                 if self.is_final() {
                     write!(f, "can never start, because the burst is {burst}")

@@ -15,7 +15,8 @@ const SINGLES_TRIED: usize = 12;
 type Victim = (usize, Claim);
 
 impl Round<'_> {
-    /// Evicts others for a member, if it then fits. Gives its draft, not yet booked, and the victims.
+    /// Evicts others for a member, if it then fits. Gives its draft, not yet booked, and the
+    /// victims.
     pub(super) fn preempt(
         &mut self,
         index: usize,

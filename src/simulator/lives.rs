@@ -219,7 +219,8 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         Err(SimulationError::Stuck(format!(
-            "`{}` has been interrupted {MAX_SETBACKS} times, each time with no work saved by `checkpoints`",
+            "`{}` has been interrupted {MAX_SETBACKS} times, each time with no work saved by \
+             `checkpoints`",
             job.name()
         )))
     }

@@ -6,13 +6,13 @@ use super::{Figures, Trial};
 use crate::model::{CPU, MEMORY};
 use crate::wording::{decimal, number, percent, span};
 
-type Reading = dyn Fn(&Figures) -> Option<f64>;
+type Getter = dyn Fn(&Figures) -> Option<f64>;
 
 pub(crate) struct Measure {
     /// In JSON.
     pub key: String,
     pub label: String,
-    pub of: Box<Reading>,
+    pub of: Box<Getter>,
     pub show: fn(f64) -> String,
 }
 

@@ -59,11 +59,13 @@ pub(crate) enum SimulationError {
     #[error("the workload's owners do not suit the cluster: {0}")]
     Owners(Invalid),
     #[error(
-        "the workload can never finish, as template `{template}` could not start on the empty cluster: {cause}"
+        "the workload can never finish, as template `{template}` could not start on the empty \
+         cluster: {cause}"
     )]
     NeverStarts { template: String, cause: Box<SubmitError> },
     #[error(
-        "the placement runs `{0}`, but no template has that id and a single copy; add one, as with `topology = \"FOLDER\"`"
+        "the placement runs `{0}`, but no template has that id and a single copy; add one, as \
+         with `topology = \"FOLDER\"`"
     )]
     Unaccounted(String),
     #[error("the workload can never finish: {0}; mend that, or give the workload a `duration`")]

@@ -9,9 +9,10 @@ use super::event::EventKind;
 use super::job::{Holding, JobId, Phase};
 use super::run::{Run, Step};
 use crate::api::RebalanceRequest;
-use crate::model::{Status, Time, TopologyPlacement, counted};
+use crate::model::{Status, Time, TopologyPlacement};
 use crate::placement::{holdings, verify};
 use crate::scheduler::{Action, Changes, Reason, TopologyUpdate};
+use crate::wording::counted;
 
 /// As in the service: how soon a round follows one that may have left something to do.
 const TICK: Duration = Duration::from_secs(1);
@@ -173,7 +174,8 @@ impl Run<'_> {
         }
     }
 
-    /// A running job is degraded while any executor is unplaced, on a node that is down, or starting.
+    /// A running job is degraded while any executor is unplaced, on a node that is down, or
+    /// starting.
     pub fn review(&mut self, id: JobId) -> Step {
         let Some(job) =
             self.jobs.get_mut(&id).filter(|job| matches!(job.phase, Phase::Running { .. }))

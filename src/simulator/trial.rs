@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::measures::{Measure, measures};
 use super::{Recording, Summary};
-use crate::model::{StrategyName, counted};
+use crate::model::StrategyName;
+use crate::wording::counted;
 use crate::wording::span;
 
 /// One cluster, strategy and seed, and what came of them.

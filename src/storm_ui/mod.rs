@@ -14,8 +14,9 @@ use ureq::http::StatusCode;
 
 pub(crate) use ui::Ui;
 
-use crate::model::{ACKER, Cluster, Invalid, Placement, Topology, check_placement, counted};
+use crate::model::{ACKER, Cluster, Invalid, Placement, Topology, check_placement};
 use crate::placement::verify;
+use crate::wording::counted;
 use nodes::Nodes;
 use survey::Survey;
 
@@ -30,7 +31,8 @@ pub(crate) enum UiError {
     #[error("{url} answers {status}; give the UI's credentials with --header-file")]
     Denied { url: String, status: StatusCode },
     #[error(
-        "{url} redirects, perhaps to a login; give the final address, and credentials with --header-file"
+        "{url} redirects, perhaps to a login; give the final address, and credentials with \
+         --header-file"
     )]
     Redirected { url: String },
     #[error("{url} answers {status}: {said}")]
@@ -95,8 +97,8 @@ pub(crate) fn import(
         && let [first, ..] = violations.as_slice()
     {
         notices.push(format!(
-            "what runs breaks {}, as it may without Storm's resource-aware scheduler (first: {first}); \
-             `score` lists them, and `rebalance` would restart workers to mend them",
+            "what runs breaks {}, as it may without Storm's resource-aware scheduler (first: \
+             {first}); `score` lists them, and `rebalance` would restart workers to mend them",
             counted(violations.as_slice().len(), "rule")
         ));
     }

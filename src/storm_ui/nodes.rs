@@ -5,7 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::answers::{Figure, Supervisor, generic_resources};
 use super::survey::Survey;
 use crate::files::storm::supervisor::Supervisor as Usual;
-use crate::model::*;
+use crate::model::{
+    Amount, ClusterSpec, DEFAULT_RACK, FIRST_PORT, Machine, Node, NodeState, Owner, Placement,
+    RackSpec, Resources,
+};
+use crate::wording::counted;
 
 /// Finds nodes by what the UI says of a worker.
 pub(super) struct Nodes<'s> {
@@ -63,7 +67,8 @@ impl<'s> Nodes<'s> {
         if let Some(unmapped) = racks.get(DEFAULT_RACK) {
             let hosts: BTreeSet<&str> = unmapped.iter().map(|node| node.host.as_str()).collect();
             notices.push(format!(
-                "the UI gives no racks, so {DEFAULT_RACK} has {}; give --rack-map a file that lists their hosts as the UI names them: {}",
+                "the UI gives no racks, so {DEFAULT_RACK} has {}; give --rack-map a file that \
+                 lists their hosts as the UI names them: {}",
                 counted(unmapped.len(), "node"),
                 Vec::from_iter(hosts).join(", ")
             ));

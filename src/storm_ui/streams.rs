@@ -22,7 +22,10 @@ pub(super) fn streams(surveyed: &Surveyed, window: u32, notices: &mut Vec<String
     groupings.retain(|(to, from, _), _| is_own(to) && is_own(from));
     let name = &surveyed.listed.name;
     if surveyed.graph.is_none() {
-        notices.push(format!("`{name}`: the UI gives no groupings, so streams are taken to shuffle, and idle ones are missing"));
+        notices.push(format!(
+            "`{name}`: the UI gives no groupings, so streams are taken to shuffle, and idle ones \
+             are missing"
+        ));
     }
     let is_measured = groupings.keys().any(|key| rates.get(key).is_some_and(|&rate| rate > 0.0));
     if !is_measured && !groupings.is_empty() {

@@ -118,7 +118,8 @@ impl Surveyed {
                 row.executors = Figure(Some(executors));
                 row.tasks = Figure(Some(tasks));
                 notices.push(format!(
-                    "`{name}`: `{}` lacks heartbeats, so its parallelism of {executors} is worked out from its tasks",
+                    "`{name}`: `{}` lacks heartbeats, so its parallelism of {executors} is worked \
+                     out from its tasks",
                     row.id
                 ));
             }
@@ -126,7 +127,8 @@ impl Surveyed {
         }
         if unknown > 0.0 {
             notices.push(format!(
-                "`{name}`: executors without heartbeats are left out ({unknown}), so their room looks free; import again once they run"
+                "`{name}`: executors without heartbeats are left out ({unknown}), so their room \
+                 looks free; import again once they run"
             ));
         }
     }

@@ -44,7 +44,8 @@ impl Ui {
         timeout: Duration,
     ) -> Result<Self, UiError> {
         if url.contains('@') {
-            let fix = "the URL holds no user or password; give an Authorization header with --header-file";
+            let fix = "the URL holds no user or password; \
+                       give an Authorization header with --header-file";
             return Err(UiError::Setup(fix.to_owned()));
         }
         let url = url.split(['?', '#']).next().unwrap_or(url).trim().trim_end_matches('/');

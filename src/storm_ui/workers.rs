@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::answers::ComponentRow;
 use super::nodes::Nodes;
 use super::survey::Surveyed;
-use crate::model::{Status, TopologyPlacement, Worker, counted};
+use crate::model::{Status, TopologyPlacement, Worker};
+use crate::wording::counted;
 
 /// A host and a port.
 type Slot<'s> = (&'s str, u16);

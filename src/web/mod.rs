@@ -13,7 +13,7 @@ mod views;
 
 pub(crate) use address::{Address, View};
 pub(crate) use scene::Scene;
-pub(crate) use sheet::{Gauges, Reading};
+pub(crate) use sheet::{Gauges, NodeReading};
 
 const STYLE: &str = concat!(
     include_str!("assets/base.css"),

@@ -13,14 +13,14 @@ const ROWS_IN_A_REPORT: usize = 2000;
 
 /// What is known of a node beyond the cluster file and the placement.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Reading {
+pub(crate) struct NodeReading {
     pub excluded: Option<Exclusion>,
     pub measured: Option<CpuMemory>,
 }
 
 /// The source of readings: agents, or a state file.
 pub(crate) trait Gauges {
-    fn node(&self, name: &str) -> Reading;
+    fn node(&self, name: &str) -> NodeReading;
 
     /// What a worker's agent last said of it.
     fn worker(&self, _topology: &str, _worker: &Worker) -> Option<WorkerReport> {
@@ -51,7 +51,7 @@ impl Sheet<'_> {
         }
     }
 
-    pub fn reading(&self, node: NodeId) -> Reading {
+    pub fn reading(&self, node: NodeId) -> NodeReading {
         self.gauges.node(&self.scene.cluster.node(node).name)
     }
 

@@ -36,7 +36,9 @@ class Site:
         self.process: subprocess.Popen[str] | None = None
 
     def run(self, *arguments: str, exits: int = 0) -> str:
-        done = subprocess.run([self.binary, *arguments], cwd=self.folder, capture_output=True, text=True)
+        done = subprocess.run(
+            [self.binary, *arguments], cwd=self.folder, capture_output=True, text=True
+        )
         if done.returncode != exits:
             raise RuntimeError(f"{arguments} exited {done.returncode}:\n{done.stderr}")
         return done.stdout
@@ -48,9 +50,21 @@ class Site:
     def serve(self, cluster: str, *flags: str) -> None:
         """Listens where it did before, if it did."""
         address = self.url.removeprefix("http://") or "127.0.0.1:0"
-        command = [self.binary, "serve", "--cluster", cluster, "--data", "data", "--listen", address, *flags]
+        command = [
+            self.binary,
+            "serve",
+            "--cluster",
+            cluster,
+            "--data",
+            "data",
+            "--listen",
+            address,
+            *flags,
+        ]
         with open(self.folder / "server.log", "a") as log:
-            self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True)
+            self.process = subprocess.Popen(
+                command, cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True
+            )
         line = self.process.stdout.readline() if self.process.stdout else ""
         if not line.startswith("listening on "):
             raise RuntimeError((self.folder / "server.log").read_text())
@@ -64,12 +78,20 @@ class Site:
 
     def call(self, path: str, body: dict[str, Any] | None = None) -> Any:
         data = None if body is None else json.dumps(body).encode()
-        request = urllib.request.Request(self.url + path, data, {"content-type": "application/json"})
+        request = urllib.request.Request(
+            self.url + path, data, {"content-type": "application/json"}
+        )
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
             return json.load(answer)
 
     def beat(self, node: str, **more: Any) -> None:
         """Says, as the node's agent, that all which is assigned to it runs."""
         held = self.call(f"/v1/agents/{node}/assignments")
-        workers = [{"port": it["port"], "launch": it["launch"], "state": "running"} for it in held["workers"]]
-        self.call(f"/v1/agents/{node}/heartbeat", {"revision": held["revision"], "workers": workers, **more})
+        workers = [
+            {"port": it["port"], "launch": it["launch"], "state": "running"}
+            for it in held["workers"]
+        ]
+        self.call(
+            f"/v1/agents/{node}/heartbeat",
+            {"revision": held["revision"], "workers": workers, **more},
+        )

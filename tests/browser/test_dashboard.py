@@ -19,7 +19,9 @@ def colour(locator):
 
 def submit(site, name, keys="", count=1, exits=0):
     text = f"name = {json.dumps(name)}\nackers = 0\none_executor_per_worker = true\n{keys}\n"
-    (site.folder / "one.toml").write_text(text + f"[[spouts]]\nid = 'work'\nparallelism = {count}\n")
+    (site.folder / "one.toml").write_text(
+        text + f"[[spouts]]\nid = 'work'\nparallelism = {count}\n"
+    )
     site.ask("submit", "one.toml", "--wait", exits=exits)
 
 
@@ -161,7 +163,12 @@ def test_roles_decide_what_is_offered(site, page):
 def test_the_keyboard_reaches_the_search_and_every_node(served, page):
     page.goto(served.url)
     page.get_by_role("link", name="r01", exact=True).focus()
-    for key, name in [("Tab", "r01-n01"), ("ArrowRight", "r01-n02"), ("End", "r01-n06"), ("ArrowDown", "r02-n01")]:
+    for key, name in [
+        ("Tab", "r01-n01"),
+        ("ArrowRight", "r01-n02"),
+        ("End", "r01-n06"),
+        ("ArrowDown", "r02-n01"),
+    ]:
         page.keyboard.press(key)
         expect(node(page, name)).to_be_focused()
     expect(page.locator("#readout")).to_contain_text("r02-n01: CPU")
@@ -230,3 +237,23 @@ def test_it_says_when_the_server_is_away_and_recovers(served, page):
     served.ask("kill", "word-count")
     expect(page.get_by_role("row", name="word-count")).to_have_count(0)
     expect(page.get_by_text("Not up to date")).to_have_count(0)
+
+
+def test_going_back_returns_to_the_link_that_was_followed(served, page):
+    page.set_viewport_size({"width": 700, "height": 400})
+    page.goto(served.url)
+    node(page, "r02-n04").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("r02-n04")
+    page.go_back()
+    expect(node(page, "r02-n04")).to_be_focused()
+    expect(node(page, "r02-n04")).to_be_in_viewport()
+
+
+def test_the_skip_link_moves_the_focus_and_keeps_the_typing(served, page):
+    page.goto(served.url)
+    page.get_by_label("Search").fill("half a wor")
+    page.get_by_role("link", name="Skip to the content").press("Enter")
+    expect(page.get_by_role("main")).to_be_focused()
+    served.ask("cordon", "r01-n01")
+    expect(page.get_by_role("heading", name="Nodes that take no work")).to_be_visible()
+    expect(page.get_by_label("Search")).to_have_value("half a wor")

@@ -35,8 +35,17 @@ def test_a_drain_shows_before_and_after(site, page):
 
 
 def test_a_simulations_lines_are_told_apart(site, page):
-    site.run("simulate", "--cluster", "racks/example.toml", "workloads/example.toml", "--report", "report.html")
+    site.run(
+        "simulate",
+        "--cluster",
+        "racks/example.toml",
+        "workloads/example.toml",
+        "--report",
+        "report.html",
+    )
     page.goto((site.folder / "report.html").as_uri())
-    lines = page.get_by_role("img", name="Reserved, %").locator('polyline[stroke^="#00000"]:not([stroke="#000000"])')
+    lines = page.get_by_role("img", name="Reserved, %").locator(
+        'polyline[stroke^="#00000"]:not([stroke="#000000"])'
+    )
     colours = [colour(line, "stroke") for line in lines.all()]
     assert len(set(colours)) == 2 and not any(it.startswith("rgb(0, 0, ") for it in colours)

@@ -9,16 +9,17 @@ use std::sync::Arc;
 use anyhow::Context;
 
 use self::overview::Overview;
-use super::Outcome;
+use super::Exit;
 use super::arguments::{Printing, keyword};
 use super::output;
 use super::past::Past;
 use super::view::write_health;
 use crate::cli::flux::Flux;
 use crate::files::{printable, read_cluster, read_inputs, read_placement};
-use crate::model::{RackOrder, Topology, TopologyPlacement, Worker, counted};
+use crate::model::{RackOrder, Topology, TopologyPlacement, Worker};
 use crate::placement::{Executor, Ledger, Slot, TopologyId};
 use crate::scheduler::{Health, Snapshot};
+use crate::wording::counted;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -45,7 +46,7 @@ pub(super) struct Arguments {
     flux: Flux,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let mut ledger = arguments.read_ledger()?;
     let bare = Snapshot::new(Arc::clone(ledger.room().cluster()), Vec::new(), Default::default());
     let Snapshot { cluster, state, .. } = arguments.past.add_to(bare, None)?;
@@ -58,7 +59,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         overview.write_table(out, arguments.nodes)?;
         write_health(out, &report)
     })?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 impl Arguments {

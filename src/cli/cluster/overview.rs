@@ -7,11 +7,10 @@ use serde::Serialize;
 
 use crate::cli::columns::columns;
 use crate::files::printable;
-use crate::model::{
-    Amount, Cluster, Exclusion, NodeId, NodeState, RackId, RackOrder, Resources, counted,
-};
+use crate::model::{Amount, Cluster, Exclusion, NodeId, NodeState, RackId, RackOrder, Resources};
 use crate::placement::{Bundle, Ledger, LedgerError, Ranked, Ranker};
 use crate::scheduler::HealthReport;
+use crate::wording::counted;
 
 #[derive(Serialize)]
 pub(super) struct Overview<'a> {

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use super::{Placed, Subject};
-use crate::model::{Component, Keyword, Role, Topology, counted};
+use crate::model::{Component, Keyword, Role, Topology};
 use crate::placement::{NetworkCost, Reach, stream_costs};
-use crate::wording::percent;
+use crate::wording::{counted, percent};
 
 const UNKNOWN_REACH: &str = "#444444";
 /// A component on more nodes than this names only its racks, unless every node is asked for.

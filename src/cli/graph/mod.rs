@@ -11,12 +11,12 @@ use super::exit::Usage;
 use super::flux::Flux;
 use super::remote::ConnectionArguments;
 use super::round::Search;
-use super::{Outcome, output};
+use super::{Exit, output};
 use crate::files::storm::EXTENSIONS;
 use crate::files::{read_inputs, read_placement, read_topologies_with};
-use crate::model::{Cluster, Placement, Speller, Topology, Worker, counted};
+use crate::model::{Cluster, Placement, Speller, Topology, Worker};
 use crate::scheduler::{Snapshot, schedule_without_plan};
-use crate::wording::some_of;
+use crate::wording::{counted, some_of};
 use dot::Drawing;
 
 pub(super) const USAGE: &str = "rackwise graph [OPTIONS] <FILE>
@@ -25,7 +25,8 @@ pub(super) const USAGE: &str = "rackwise graph [OPTIONS] <FILE>
 
 #[derive(clap::Args)]
 #[command(mut_group("Search", |search| search.requires("cluster")))]
-#[command(mut_group("ConnectionArguments", |it| it.conflicts_with_all(["cluster", "from", "paths", "Search"])))]
+#[command(mut_group("ConnectionArguments", |it|
+    it.conflicts_with_all(["cluster", "from", "paths", "Search"])))]
 pub(super) struct Arguments {
     /// A topology's file; or its name, among the PATHs or else on the service
     topology: PathBuf,
@@ -60,11 +61,11 @@ struct Placed {
     workers: Vec<Worker>,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let subject = arguments.subject()?;
     let drawing = Drawing::new(&subject, arguments.nodes);
     output::print(|out| drawing.write(out))?;
-    Ok(if drawing.lacks_executors() { Outcome::Incomplete } else { Outcome::Done })
+    Ok(if drawing.lacks_executors() { Exit::Incomplete } else { Exit::Done })
 }
 
 impl Arguments {
@@ -74,7 +75,8 @@ impl Arguments {
             return match (&paths[..], &self.cluster) {
                 ([], None) => served::fetch(&self.connection.patient_client()?, name.trim()),
                 ([], Some(_)) => Err(Usage(format!(
-                    "there is no file `{name}`; give a topology's file, or its name and then its folder"
+                    "there is no file `{name}`; give a topology's file, or its name and then its \
+                     folder"
                 )))?,
                 _ => self.read(&paths, Some(name.trim())),
             };

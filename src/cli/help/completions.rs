@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 use clap_complete::{Shell, generate};
 
-use crate::cli::{Cli, Outcome, output};
+use crate::cli::{Cli, Exit, output};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
@@ -12,11 +12,11 @@ pub(in crate::cli) struct Arguments {
     shell: Shell,
 }
 
-pub(in crate::cli) fn run(Arguments { shell }: &Arguments) -> anyhow::Result<Outcome> {
+pub(in crate::cli) fn run(Arguments { shell }: &Arguments) -> anyhow::Result<Exit> {
     // The generator panics if a write fails, so it gets a buffer.
     let (mut root, mut script) = (Cli::command(), Vec::new());
     let name = root.get_name().to_owned();
     generate(*shell, &mut root, name, &mut script);
     output::print(|out| out.write_all(&script))?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }

@@ -9,7 +9,7 @@ use clap_mangen::roff::{Roff, bold, roman};
 
 use super::{FIRST_STEPS, examples, groups};
 use crate::cli::remote::CONNECTION_HEADING;
-use crate::cli::{Cli, Outcome, exit, flux, output};
+use crate::cli::{Cli, Exit, exit, flux, output};
 
 /// The headings of options that so many commands take that they are described once.
 const SHARED: [&str; 2] = [CONNECTION_HEADING, flux::HEADING];
@@ -23,9 +23,9 @@ const ENVIRONMENT: [(&str, &str); 6] = [
     ("NO_COLOR", "Any value turns colour off."),
 ];
 
-pub(in crate::cli) fn run() -> anyhow::Result<Outcome> {
+pub(in crate::cli) fn run() -> anyhow::Result<Exit> {
     output::print(|out| Page { out, shared: BTreeMap::new() }.write(&Cli::command()))?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 struct Page<'o> {

@@ -18,7 +18,8 @@ pub(super) struct MapChoices {
     /// Kubernetes: the label that names the rack [default: the zone]
     #[arg(long, value_name = "LABEL")]
     rack_label: Option<String>,
-    /// CSV: take only rows with this role; may be repeated [default: all but network and power gear]
+    /// CSV: take only rows with this role; may be repeated [default: all but network and power
+    /// gear]
     #[arg(long = "role", value_name = "ROLE")]
     roles: Vec<String>,
 }

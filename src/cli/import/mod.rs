@@ -5,7 +5,7 @@ mod racks;
 mod storm;
 mod topology;
 
-use super::Outcome;
+use super::Exit;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -17,7 +17,7 @@ pub(super) enum Command {
     Topology(topology::Arguments),
 }
 
-pub(super) fn run(command: &Command) -> anyhow::Result<Outcome> {
+pub(super) fn run(command: &Command) -> anyhow::Result<Exit> {
     match command {
         Command::Racks(arguments) => racks::run(arguments),
         Command::Storm(arguments) => storm::run(arguments),

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use super::map_choices::MapChoices;
 use crate::cli::arguments::keyword;
-use crate::cli::{Outcome, output};
+use crate::cli::{Exit, output};
 use crate::files::rack_map::import::{HostForm, Import, Imported};
 use crate::files::storm::supervisor::{read_pools, read_storm_yaml};
 use crate::files::{format_cluster, parse_megabytes, printable};
 use crate::model::limits::MAX_SLOTS_PER_NODE;
-use crate::model::{Amount, FIRST_PORT, counted};
+use crate::model::{Amount, FIRST_PORT};
+use crate::wording::counted;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
@@ -33,14 +34,15 @@ pub(in crate::cli) struct Arguments {
     #[arg(long, value_name = "SIZE", value_parser = size)]
     memory: Option<Amount>,
     /// Slots for nodes of which the map gives none
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_SLOTS_PER_NODE as i64))]
+    #[arg(long, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=MAX_SLOTS_PER_NODE as i64))]
     slots: Option<u16>,
     /// Take guarantees from this user-resource-pools.yaml, and none from storm.yaml
     #[arg(long, value_name = "FILE")]
     pools: Option<PathBuf>,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let Arguments { file, choices, .. } = arguments;
     let map = choices.read(file)?;
     let Imported { spec, notices } = arguments.import()?.run(file, &map)?;
@@ -49,7 +51,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let racks = counted(spec.racks.len(), "rack");
     output::note(format_args!("read as {}: {nodes} in {racks}", map.format));
     output::print(|out| out.write_all(format_cluster(&spec).as_bytes()))?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 impl Arguments {

@@ -13,10 +13,10 @@ use super::map_choices::MapChoices;
 use super::topology::file_name;
 use crate::cli::exit::Usage;
 use crate::cli::output;
-use crate::cli::{Outcome, view};
+use crate::cli::{Exit, view};
 use crate::files::{self, printable};
-use crate::model::counted;
 use crate::storm_ui::{self, Imported, Ui};
+use crate::wording::counted;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
@@ -35,7 +35,8 @@ pub(in crate::cli) struct Arguments {
     skip: Vec<String>,
     /// The seconds over which stream rates are averaged
     #[arg(long, value_name = "SECONDS", default_value = "600")]
-    #[arg(value_parser = PossibleValuesParser::new(["600", "10800", "86400"]).try_map(|it| it.parse::<u32>()))]
+    #[arg(value_parser = PossibleValuesParser::new(["600", "10800", "86400"])
+        .try_map(|it| it.parse::<u32>()))]
     window: u32,
     /// A header to send, as `Name: value`. Other users can see a command line
     #[arg(long, value_name = "HEADER")]
@@ -47,11 +48,12 @@ pub(in crate::cli) struct Arguments {
     #[arg(long, value_name = "FILE")]
     ca: Option<PathBuf>,
     /// How long each call may take
-    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = files::parse_duration)]
+    #[arg(long, value_name = "DURATION", default_value = "30s")]
+    #[arg(value_parser = files::parse_duration)]
     timeout: Duration,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let Arguments { url, out, rack_map, choices, skip, window, ca, timeout, .. } = arguments;
     if out.exists() && !fs::read_dir(out).is_ok_and(|mut entries| entries.next().is_none()) {
         return Err(Usage(format!(
@@ -99,7 +101,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
             "  rackwise rebalance --cluster cluster.toml topologies --from placement.json"
         )
     })?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 impl Arguments {

@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use crate::cli::exit::Usage;
 use crate::cli::flux::Flux;
 use crate::cli::folder::Folder;
-use crate::cli::{Outcome, output};
+use crate::cli::{Exit, output};
 use crate::files::storm::read_topology;
 use crate::files::{format_topology, read_topologies_with};
 use crate::model::Topology;
@@ -29,7 +29,7 @@ pub(in crate::cli) struct Arguments {
     flux: Flux,
 }
 
-pub(super) fn run(Arguments { path, out, flux }: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(Arguments { path, out, flux }: &Arguments) -> anyhow::Result<Exit> {
     let topologies = if path.is_dir() {
         output::warned(read_topologies_with(std::slice::from_ref(path), &flux.options())?)
     } else {
@@ -43,7 +43,7 @@ pub(super) fn run(Arguments { path, out, flux }: &Arguments) -> anyhow::Result<O
             return Err(Usage(message).into());
         }
     }
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 /// Writes nothing if that would replace a file, which may have been edited since.

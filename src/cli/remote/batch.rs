@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::{gravest, outcome_of};
+use super::{exit_of, gravest};
 use crate::api::{ApiError, ErrorCode, TopologySummary};
-use crate::cli::{Outcome, output};
+use crate::cli::{Exit, output};
 use crate::client::ClientError;
 use crate::wording::some_of;
 
@@ -16,7 +16,7 @@ pub(super) struct Batch {
     /// Those from the first that got no answer of its own.
     unfinished: Vec<String>,
     #[serde(skip)]
-    outcomes: Vec<Outcome>,
+    exits: Vec<Exit>,
 }
 
 #[derive(Serialize)]
@@ -42,7 +42,7 @@ impl Batch {
                 Err(error) if index == 0 && !is_its_own(&error) => return Err(error),
                 Err(error) => error,
             };
-            batch.outcomes.push(outcome_of(&error));
+            batch.exits.push(exit_of(&error));
             let (subject, message) = (format!("`{}`", name(item)), error.to_string());
             match message.contains(&subject) {
                 true => output::note_text(format_args!("error: {message}")),
@@ -62,8 +62,8 @@ impl Batch {
         Ok(batch)
     }
 
-    pub fn outcome(&self) -> Outcome {
-        gravest(self.outcomes.iter().copied())
+    pub fn exit(&self) -> Exit {
+        gravest(self.exits.iter().copied())
     }
 }
 

@@ -11,9 +11,10 @@ use super::topology::is_at_rest;
 use super::wait::{Progress, Waiting};
 use crate::api::{Marked, NodeSummary, Places, ServiceStatus, TopologySummary};
 use crate::cli::view::{write_line, write_section};
-use crate::cli::{Outcome, output};
+use crate::cli::{Exit, output};
 use crate::client::{Client, ClientError, segment};
-use crate::model::{NodeState, Placement, Status, counted};
+use crate::model::{NodeState, Placement, Status};
+use crate::wording::counted;
 use crate::wording::some_of;
 
 #[derive(clap::Args)]
@@ -33,13 +34,13 @@ impl Marking {
     }
 }
 
-pub(super) fn cordon(marking: &Marking) -> anyhow::Result<Outcome> {
+pub(super) fn cordon(marking: &Marking) -> anyhow::Result<Exit> {
     let marked = marking.send(&marking.service.client()?, "/v1/cordon")?;
     marking.service.printing.show(&marked, |out| write_marked(out, "Cordoned", &marked.nodes))?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
-pub(super) fn uncordon(marking: &Marking) -> anyhow::Result<Outcome> {
+pub(super) fn uncordon(marking: &Marking) -> anyhow::Result<Exit> {
     let client = marking.service.client()?;
     let marked = marking.send(&client, "/v1/uncordon")?;
     marking.service.printing.show(&marked, |out| write_marked(out, "Uncordoned", &marked.nodes))?;
@@ -53,7 +54,7 @@ pub(super) fn uncordon(marking: &Marking) -> anyhow::Result<Outcome> {
             some_of(closed.iter().map(|node| &node.name))
         ));
     }
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 #[derive(clap::Args)]
@@ -67,16 +68,14 @@ pub(in crate::cli) struct Forgetting {
     service: Service,
 }
 
-pub(super) fn forget_agent(
-    Forgetting { node, why, service }: &Forgetting,
-) -> anyhow::Result<Outcome> {
+pub(super) fn forget_agent(Forgetting { node, why, service }: &Forgetting) -> anyhow::Result<Exit> {
     let path = why.add_to(&format!("/v1/agents/{}", segment(node)));
     let marked: Marked = service.client()?.send(Method::DELETE, &path)?;
     service.printing.show(&marked, |out| match &marked.nodes[..] {
         [] => write_line(out, format_args!("{node} has no agent; nothing changed")),
         nodes => write_marked(out, "Forgot the agent of", nodes),
     })?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 fn write_marked(out: &mut dyn Write, done: &str, nodes: &[String]) -> io::Result<()> {
@@ -99,20 +98,20 @@ struct Drain {
     remaining: Option<BTreeMap<String, usize>>,
 }
 
-pub(super) fn run(Arguments { marking, waiting }: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(Arguments { marking, waiting }: &Arguments) -> anyhow::Result<Exit> {
     let client = marking.service.client()?;
     let before = if waiting.wait { client.get("/v1/placement")? } else { Placement::default() };
     let Marked { nodes } = marking.send(&client, "/v1/drain")?;
     let drained: BTreeSet<&String> = nodes.iter().collect();
     let movers = workers_on(&before, &drained);
-    let outcome = waiting.until(|| look(&client, &drained, &movers))?;
-    let remaining = match outcome {
-        Outcome::Done => waiting.wait.then(BTreeMap::new),
+    let exit = waiting.until(|| look(&client, &drained, &movers))?;
+    let remaining = match exit {
+        Exit::Done => waiting.wait.then(BTreeMap::new),
         _ => Some(workers_on(&client.get("/v1/placement")?, &drained)),
     };
     let drain = Drain { nodes, remaining };
     marking.service.printing.show(&drain, |out| write_drain(out, &drain))?;
-    Ok(outcome)
+    Ok(exit)
 }
 
 /// `movers` has the topologies that were on the drained nodes.
@@ -131,16 +130,16 @@ fn look(
     let left: usize = nodes.iter().map(|node| node.worker_count).sum();
     if left > 0 {
         let going = Progress::Going(format!("Workers left to move: {left}"));
-        return Ok(if settled { Progress::Over(Outcome::Incomplete) } else { going });
+        return Ok(if settled { Progress::Over(Exit::Incomplete) } else { going });
     }
     let mut moved: Vec<TopologySummary> = client.list("/v1/topologies", usize::MAX)?;
     moved.retain(|topology| movers.contains_key(&topology.name));
     let is_whole = moved.iter().all(|topology| topology.status == Status::Placed);
     Ok(match moved.iter().filter(|topology| !is_at_rest(topology)).count() {
-        0 if is_whole => Progress::Over(Outcome::Done),
+        0 if is_whole => Progress::Over(Exit::Done),
         0 => {
             output::note("note: not all that left is wholly placed; see `rackwise status`");
-            Progress::Over(Outcome::Incomplete)
+            Progress::Over(Exit::Incomplete)
         }
         starting => Progress::Going(format!("Topologies still starting elsewhere: {starting}")),
     })

@@ -11,7 +11,7 @@ use super::service::{Service, name, to_the_second};
 use crate::api::{ErrorCode, Event};
 use crate::cli::arguments::Format;
 use crate::cli::view::write_line;
-use crate::cli::{Outcome, output};
+use crate::cli::{Exit, output};
 use crate::client::{Client, ClientError, with_query};
 
 const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
@@ -43,13 +43,13 @@ pub(in crate::cli) struct Rounds {
     service: Service,
 }
 
-pub(super) fn rounds(Rounds { limit, service }: &Rounds) -> anyhow::Result<Outcome> {
+pub(super) fn rounds(Rounds { limit, service }: &Rounds) -> anyhow::Result<Exit> {
     let rounds = latest(&service.client()?, "/v1/rounds", *limit)?;
     service.printing.show(&json!({ "rounds": rounds }), |out| write_events(out, &rounds))?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let Arguments { limit, service, .. } = arguments;
     let (client, path) = (service.client()?, arguments.filtered("/v1/events"));
     if arguments.follow {
@@ -63,7 +63,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
         let events = latest(&client, &path, *limit)?;
         service.printing.show(&json!({ "events": events }), |out| write_events(out, &events))?;
     }
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 /// Oldest first.

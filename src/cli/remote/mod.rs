@@ -23,7 +23,7 @@ pub(super) use form::Form;
 pub(super) use plan::{Apply, Rebalance, apply, rebalance};
 pub(super) use service::{Service, source_of, topology_path};
 
-use super::Outcome;
+use super::Exit;
 use super::exit::HELP;
 use crate::api::ErrorCode;
 use crate::client::ClientError;
@@ -81,7 +81,7 @@ pub(super) enum Command {
     Rounds(events::Rounds),
 }
 
-pub(super) fn run(command: &Command) -> anyhow::Result<Outcome> {
+pub(super) fn run(command: &Command) -> anyhow::Result<Exit> {
     match command {
         Command::Submit(arguments) => submit::run(arguments),
         Command::Status(arguments) => status::run(arguments),
@@ -106,17 +106,17 @@ pub(super) fn run(command: &Command) -> anyhow::Result<Outcome> {
 }
 
 /// The exit status of a request that failed.
-pub(super) fn outcome_of(error: &ClientError) -> Outcome {
+pub(super) fn exit_of(error: &ClientError) -> Exit {
     match error.code() {
-        Some(ErrorCode::Invalid | ErrorCode::NotFound | ErrorCode::TooLarge) => Outcome::BadInput,
-        Some(ErrorCode::NeverFits) => Outcome::Incomplete,
-        _ => Outcome::Failed,
+        Some(ErrorCode::Invalid | ErrorCode::NotFound | ErrorCode::TooLarge) => Exit::BadInput,
+        Some(ErrorCode::NeverFits) => Exit::Incomplete,
+        _ => Exit::Failed,
     }
 }
 
-/// The outcome of several steps together.
-fn gravest(outcomes: impl IntoIterator<Item = Outcome>) -> Outcome {
-    let outcomes: Vec<_> = outcomes.into_iter().collect();
-    let mut by_gravity = [Outcome::BadInput, Outcome::Failed, Outcome::Incomplete].into_iter();
-    by_gravity.find(|outcome| outcomes.contains(outcome)).unwrap_or(Outcome::Done)
+/// The exit status of several steps together.
+fn gravest(exits: impl IntoIterator<Item = Exit>) -> Exit {
+    let exits: Vec<_> = exits.into_iter().collect();
+    let mut by_gravity = [Exit::BadInput, Exit::Failed, Exit::Incomplete].into_iter();
+    by_gravity.find(|exit| exits.contains(exit)).unwrap_or(Exit::Done)
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::service::{Service, name, to_the_second};
 use crate::api::{NodeDetail, NodeSummary, WorkerState, WorkerView};
-use crate::cli::Outcome;
+use crate::cli::Exit;
 use crate::cli::columns::columns;
 use crate::cli::exit::Usage;
 use crate::cli::view::write_line;
@@ -30,7 +30,7 @@ struct Listing {
     nodes: Vec<NodeSummary>,
 }
 
-pub(super) fn run(Arguments { name, rack, service }: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(Arguments { name, rack, service }: &Arguments) -> anyhow::Result<Exit> {
     let client = service.client()?;
     if let Some(name) = name {
         let detail: NodeDetail = client.get(&format!("/v1/nodes/{}", segment(name)))?;
@@ -43,7 +43,7 @@ pub(super) fn run(Arguments { name, rack, service }: &Arguments) -> anyhow::Resu
         }
         service.printing.show(&listing, |out| write_nodes(out, &listing.nodes))?;
     }
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 fn write_nodes(out: &mut dyn Write, nodes: &[NodeSummary]) -> io::Result<()> {

@@ -9,7 +9,7 @@ use super::service::Service;
 use crate::cli::arguments::Format;
 use crate::cli::columns::columns;
 use crate::cli::view::{write_json, write_reasons, write_workers};
-use crate::cli::{Outcome, output};
+use crate::cli::{Exit, output};
 use crate::model::TopologyPlacement;
 
 #[derive(clap::Args)]
@@ -27,13 +27,13 @@ struct Served {
     revision: u64,
 }
 
-pub(super) fn run(Arguments { workers, service }: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(Arguments { workers, service }: &Arguments) -> anyhow::Result<Exit> {
     let served: Served = service.client()?.get("/v1/placement")?;
     output::print(|out| match service.printing.format {
         Format::Json => write_json(out, &served),
         Format::Table => write_table(out, &served, *workers),
     })?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 fn write_table(out: &mut dyn Write, served: &Served, with_workers: bool) -> io::Result<()> {

@@ -14,7 +14,7 @@ use crate::cli::flux::Flux;
 use crate::cli::moves::{Moves, Pace};
 use crate::cli::report::Reporting;
 use crate::cli::view::{write_line, write_list, write_plan, write_section};
-use crate::cli::{Outcome, output};
+use crate::cli::{Exit, output};
 use crate::client::Client;
 use crate::files::sources::{Source, read_sources};
 use crate::model::Status;
@@ -85,7 +85,7 @@ impl RebalanceOptions {
     }
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let Arguments { changes, options, show, workers, reporting, why, service, flux } = arguments;
     let client = service.client_for_search()?;
     let proposal: Proposal = match show {
@@ -95,7 +95,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     service.printing.show(&proposal, |out| write_proposal(out, &proposal, *workers, service))?;
     save_report(&client, proposal.id, reporting)?;
     let is_whole = proposal.plan.by_topology.iter().all(|it| it.status == Status::Placed);
-    Ok(if is_whole && proposal.undrained.is_empty() { Outcome::Done } else { Outcome::Incomplete })
+    Ok(if is_whole && proposal.undrained.is_empty() { Exit::Done } else { Exit::Incomplete })
 }
 
 fn save_report(client: &Client, id: u64, reporting: &Reporting) -> anyhow::Result<()> {
@@ -178,7 +178,7 @@ pub(in crate::cli) struct Apply {
     watch: Watch,
 }
 
-pub(in crate::cli) fn apply(Apply { paths, why, watch }: &Apply) -> anyhow::Result<Outcome> {
+pub(in crate::cli) fn apply(Apply { paths, why, watch }: &Apply) -> anyhow::Result<Exit> {
     let id = match &paths[..] {
         [only] => only.to_str().and_then(|text| text.trim().parse::<u64>().ok()),
         _ => None,
@@ -204,7 +204,7 @@ pub(in crate::cli) struct Rebalance {
     watch: Watch,
 }
 
-pub(in crate::cli) fn rebalance(arguments: &Rebalance) -> anyhow::Result<Outcome> {
+pub(in crate::cli) fn rebalance(arguments: &Rebalance) -> anyhow::Result<Exit> {
     let Rebalance { options, reporting, why, watch } = arguments;
     if reporting.file().is_none() {
         return watch.start(|client| client.post(&why.add_to("/v1/rebalance"), &options.request()));

@@ -12,9 +12,10 @@ use crate::api::{NodeSummary, RolloutState, RolloutView, ServiceStatus, Topology
 use crate::cli::columns::columns;
 use crate::cli::exit::HELP;
 use crate::cli::view::write_line;
-use crate::cli::{Outcome, output};
+use crate::cli::{Exit, output};
 use crate::client::{Client, ClientError};
-use crate::model::{NodeState, counted};
+use crate::model::NodeState;
+use crate::wording::counted;
 use crate::wording::some_of;
 
 #[derive(Subcommand)]
@@ -72,10 +73,10 @@ impl Order {
         client.send(Method::POST, &self.why.add_to(&format!("{}/{verb}", path(self.id))))
     }
 
-    fn give(&self, service: &Service, verb: &str) -> anyhow::Result<Outcome> {
+    fn give(&self, service: &Service, verb: &str) -> anyhow::Result<Exit> {
         let rollout = self.send(&service.client()?, verb)?;
         service.printing.show(&rollout, |out| write_rollout(out, &rollout))?;
-        Ok(Outcome::Done)
+        Ok(Exit::Done)
     }
 }
 
@@ -84,12 +85,12 @@ struct Listing {
     rollouts: Vec<RolloutView>,
 }
 
-pub(super) fn run(command: &Command) -> anyhow::Result<Outcome> {
+pub(super) fn run(command: &Command) -> anyhow::Result<Exit> {
     match command {
         Command::List { limit, service } => {
             let listing = Listing { rollouts: service.client()?.list("/v1/rollouts", *limit)? };
             service.printing.show(&listing, |out| write_rollouts(out, &listing.rollouts))?;
-            Ok(Outcome::Done)
+            Ok(Exit::Done)
         }
         Command::Show { id, watch } => watch.start(|client| client.get(&path(*id))),
         Command::Pause { order, service } => order.give(service, "pause"),
@@ -115,24 +116,24 @@ impl Watch {
     pub(super) fn start(
         &self,
         request: impl FnOnce(&Client) -> Result<RolloutView, ClientError>,
-    ) -> anyhow::Result<Outcome> {
+    ) -> anyhow::Result<Exit> {
         let client = self.service.client()?;
         let mut rollout = request(&client)?;
-        let outcome = self.waiting.until(|| {
+        let exit = self.waiting.until(|| {
             rollout = client.get(&path(rollout.id))?;
             Ok(match rollout.state {
-                RolloutState::Done => Progress::Over(Outcome::Done),
-                RolloutState::Halted | RolloutState::Cancelled => Progress::Over(Outcome::Failed),
+                RolloutState::Done => Progress::Over(Exit::Done),
+                RolloutState::Halted | RolloutState::Cancelled => Progress::Over(Exit::Failed),
                 _ => Progress::Going(describe(&rollout)),
             })
         })?;
         self.service.printing.show(&rollout, |out| write_rollout(out, &rollout))?;
-        if self.waiting.wait && outcome == Outcome::Done { aftermath(&client) } else { Ok(outcome) }
+        if self.waiting.wait && exit == Exit::Done { aftermath(&client) } else { Ok(exit) }
     }
 }
 
 /// As on files, the status tells of the whole cluster.
-fn aftermath(client: &Client) -> anyhow::Result<Outcome> {
+fn aftermath(client: &Client) -> anyhow::Result<Exit> {
     let status: ServiceStatus = client.get("/v1/status")?;
     let TopologyCounts { degraded, waiting, terminated, .. } = status.topologies;
     let short = degraded + waiting + terminated;
@@ -149,7 +150,7 @@ fn aftermath(client: &Client) -> anyhow::Result<Outcome> {
         let names = some_of(nodes.iter().map(|node| &node.name));
         output::note_text(format_args!("note: workers are still on draining nodes: {names}"));
     }
-    Ok(if short == 0 && nodes.is_empty() { Outcome::Done } else { Outcome::Incomplete })
+    Ok(if short == 0 && nodes.is_empty() { Exit::Done } else { Exit::Incomplete })
 }
 
 pub(super) fn describe(rollout: &RolloutView) -> String {

@@ -12,11 +12,11 @@ use super::switches::describe_nightly;
 use crate::api::{
     ClusterFileStatus, NodeCounts, ServiceStatus, TopologyCounts, TopologyDetail, TopologySummary,
 };
-use crate::cli::Outcome;
+use crate::cli::Exit;
 use crate::cli::columns::columns;
 use crate::cli::view::{write_line, write_list, write_section};
 use crate::client::{Client, with_query};
-use crate::model::counted;
+use crate::wording::counted;
 use crate::wording::some_of;
 
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ struct Overview {
     topologies: Vec<TopologySummary>,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let Arguments { name, source, owner, service } = arguments;
     let client = service.client()?;
     match name {
@@ -64,7 +64,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
             })?;
         }
     }
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 fn show_source(service: &Service, client: &Client, name: &str) -> anyhow::Result<()> {

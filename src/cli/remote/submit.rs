@@ -10,7 +10,7 @@ use super::topology::wait_for;
 use super::wait::Waiting;
 use crate::api::TopologyDetail;
 use crate::cli::flux::Flux;
-use crate::cli::{Outcome, output};
+use crate::cli::{Exit, output};
 use crate::files::sources::{Source, read_sources};
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub(in crate::cli) struct Arguments {
     flux: Flux,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let Arguments { paths, why, waiting, service, flux } = arguments;
     let loaded = read_sources(paths, &flux.options())?;
     let shown: Vec<_> = loaded.warnings.diagnostics().iter().map(|it| it.message.clone()).collect();
@@ -49,5 +49,5 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     let mut batch = Batch::send(&sources, |source| &source.name, submit)?;
     let waited = wait_for(&client, waiting, &mut batch.topologies);
     service.printing.show(&batch, |out| write_topologies(out, &batch.topologies))?;
-    Ok(gravest([batch.outcome(), waited?]))
+    Ok(gravest([batch.exit(), waited?]))
 }

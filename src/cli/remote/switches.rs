@@ -6,9 +6,9 @@ use ureq::http::Method;
 
 use super::service::{Service, Why, to_the_second};
 use crate::api::{NightlyStatus, RepairResumed};
-use crate::cli::Outcome;
+use crate::cli::Exit;
 use crate::cli::view::write_line;
-use crate::model::counted;
+use crate::wording::counted;
 use crate::wording::some_of;
 
 #[derive(Subcommand)]
@@ -39,14 +39,14 @@ impl Switch {
     }
 }
 
-pub(super) fn nightly(command: &Nightly) -> anyhow::Result<Outcome> {
+pub(super) fn nightly(command: &Nightly) -> anyhow::Result<Exit> {
     let (switch, route) = match command {
         Nightly::Pause(switch) => (switch, "/v1/nightly/pause"),
         Nightly::Resume(switch) => (switch, "/v1/nightly/resume"),
     };
     let nightly: NightlyStatus = switch.send(route)?;
     switch.service.printing.show(&nightly, |out| write_line(out, describe_nightly(&nightly)))?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }
 
 pub(super) fn describe_nightly(nightly: &NightlyStatus) -> String {
@@ -58,7 +58,7 @@ pub(super) fn describe_nightly(nightly: &NightlyStatus) -> String {
     format!("Nightly rebalance: {}; {when}", nightly.schedule)
 }
 
-pub(super) fn repair(Repair::Resume(switch): &Repair) -> anyhow::Result<Outcome> {
+pub(super) fn repair(Repair::Resume(switch): &Repair) -> anyhow::Result<Exit> {
     let resumed: RepairResumed = switch.send("/v1/repair/resume")?;
     let line = match &resumed.given_up[..] {
         [] => "Repair is not paused; nothing changed".to_owned(),
@@ -68,5 +68,5 @@ pub(super) fn repair(Repair::Resume(switch): &Repair) -> anyhow::Result<Outcome>
         }
     };
     switch.service.printing.show(&resumed, |out| write_line(out, &line))?;
-    Ok(Outcome::Done)
+    Ok(Exit::Done)
 }

@@ -11,7 +11,7 @@ use super::service::{Service, Why, name, topology_path};
 use super::status::write_topology;
 use super::wait::{Progress, Waiting};
 use crate::api::{Scale, TopologyDetail, TopologySummary};
-use crate::cli::Outcome;
+use crate::cli::Exit;
 use crate::cli::exit::Usage;
 use crate::cli::view::write_line;
 use crate::client::{Client, ClientError};
@@ -41,7 +41,7 @@ pub(super) const CANCEL: Action =
 pub(super) const PIN: Action = Action { method: Method::PUT, route: "/pin", done: "Pinned" };
 pub(super) const UNPIN: Action = Action { method: Method::DELETE, route: "/pin", done: "Unpinned" };
 
-pub(super) fn act(arguments: &Names, action: Action) -> anyhow::Result<Outcome> {
+pub(super) fn act(arguments: &Names, action: Action) -> anyhow::Result<Exit> {
     let Names { names, why, service } = arguments;
     let client = service.client()?;
     let once = names.iter().enumerate().filter(|&(index, name)| !names[..index].contains(name));
@@ -54,7 +54,7 @@ pub(super) fn act(arguments: &Names, action: Action) -> anyhow::Result<Outcome> 
         let mut lines = batch.topologies.iter().map(|it| format!("{} {}", action.done, it.name));
         lines.try_for_each(|line| write_line(out, line))
     })?;
-    Ok(batch.outcome())
+    Ok(batch.exit())
 }
 
 #[derive(clap::Args)]
@@ -73,18 +73,18 @@ pub(in crate::cli) struct Scaling {
     service: Service,
 }
 
-pub(super) fn scale(arguments: &Scaling) -> anyhow::Result<Outcome> {
+pub(super) fn scale(arguments: &Scaling) -> anyhow::Result<Exit> {
     let Scaling { name, parallelism, why, waiting, service } = arguments;
     let mut scale = Scale::default();
     parallelism.iter().try_for_each(|setting| add_setting(&mut scale, setting))?;
     let (client, path) = (service.client()?, topology_path(name));
     let mut detail: TopologyDetail = client.post(&why.add_to(&format!("{path}/scale")), &scale)?;
-    let outcome = wait_for(&client, waiting, std::slice::from_mut(&mut detail.summary))?;
+    let exit = wait_for(&client, waiting, std::slice::from_mut(&mut detail.summary))?;
     if waiting.wait {
         detail = client.get(&path)?;
     }
     service.printing.show(&detail, |out| write_topology(out, &detail))?;
-    Ok(outcome)
+    Ok(exit)
 }
 
 /// Reads `COMPONENT=N`.
@@ -108,12 +108,12 @@ pub(super) fn wait_for(
     client: &Client,
     waiting: &Waiting,
     topologies: &mut [TopologySummary],
-) -> anyhow::Result<Outcome> {
+) -> anyhow::Result<Exit> {
     waiting.until(|| {
         refresh(client, topologies)?;
         if topologies.iter().all(is_at_rest) {
             let is_whole = topologies.iter().all(|topology| topology.status == Status::Placed);
-            return Ok(Progress::Over(if is_whole { Outcome::Done } else { Outcome::Incomplete }));
+            return Ok(Progress::Over(if is_whole { Exit::Done } else { Exit::Incomplete }));
         }
         let sum =
             |count: fn(&TopologySummary) -> usize| topologies.iter().map(count).sum::<usize>();

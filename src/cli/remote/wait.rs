@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish};
 
-use crate::cli::{Outcome, output};
+use crate::cli::{Exit, output};
 use crate::files::{parse_duration, printable};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
@@ -24,7 +24,7 @@ pub(super) struct Waiting {
 pub(super) enum Progress {
     /// How far it is.
     Going(String),
-    Over(Outcome),
+    Over(Exit),
 }
 
 impl Waiting {
@@ -32,9 +32,9 @@ impl Waiting {
     pub fn until(
         &self,
         mut look: impl FnMut() -> anyhow::Result<Progress>,
-    ) -> anyhow::Result<Outcome> {
+    ) -> anyhow::Result<Exit> {
         if !self.wait {
-            return Ok(Outcome::Done);
+            return Ok(Exit::Done);
         }
         let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
         let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
@@ -44,7 +44,7 @@ impl Waiting {
                 anyhow::anyhow!("stopped waiting; what was accepted stands: {error:#}")
             });
             let line = match progress? {
-                Progress::Over(outcome) => return Ok(outcome),
+                Progress::Over(exit) => return Ok(exit),
                 Progress::Going(line) => printable(&line, usize::MAX),
             };
             if spinner.is_hidden() && spinner.message() != line {
@@ -56,7 +56,7 @@ impl Waiting {
             if left.is_zero() {
                 drop(spinner);
                 output::note("error: --timeout has passed; the service carries on");
-                return Ok(Outcome::Failed);
+                return Ok(Exit::Failed);
             }
             thread::sleep(pause.min(left));
             pause = LONGEST_PAUSE.min(pause * 3 / 2);

@@ -18,7 +18,7 @@ use super::delivery::is_same_file;
 use super::exit::Usage;
 use super::report::{Reporting, origin};
 use super::round::progress_bar;
-use super::{Outcome, output};
+use super::{Exit, output};
 use crate::files::{read_cluster, read_placement, read_workload, storm};
 use crate::model::{StrategyChoice, StrategyName};
 use crate::placement::Effort;
@@ -38,7 +38,8 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "PLACEMENT")]
     from: Option<PathBuf>,
     /// For topologies that name none; several, with commas, to compare them
-    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = keyword::<StrategyName>())]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(value_parser = keyword::<StrategyName>())]
     strategy: Vec<StrategyName>,
     /// How hard `traffic` searches
     #[arg(long, value_name = "LEVEL", default_value_t, value_parser = keyword::<Effort>())]
@@ -73,7 +74,7 @@ struct Stats {
     simulate_ms: u128,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let clusters: Result<Vec<_>, _> = arguments.cluster.iter().map(read_cluster).collect();
     let clusters: Vec<_> = clusters?.into_iter().map(output::warned).map(Arc::new).collect();
     let workload = output::warned(read_workload(&arguments.workload)?);
@@ -129,7 +130,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
             output::print(|out| Comparison::new(&trials, seeds.len()).write(out))?
         }
     }
-    reported.map(|()| Outcome::Done)
+    reported.map(|()| Exit::Done)
 }
 
 impl Arguments {

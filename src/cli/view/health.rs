@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use super::write_list;
 use crate::model::Exclusion;
 use crate::scheduler::{ExcludedNode, HealthReport};
+use crate::wording::first_few;
 
 /// The most nodes that one line names.
 const MOST_NAMED: usize = 10;
@@ -29,12 +30,7 @@ pub(in crate::cli) fn write_health(out: &mut dyn Write, report: &HealthReport) -
 fn exclusions(excluded: &[ExcludedNode]) -> Vec<String> {
     let mut groups: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     excluded.iter().for_each(|it| groups.entry(reason(it)).or_default().push(&it.node));
-    let line = |(reason, nodes): (String, Vec<&str>)| match nodes.split_at_checked(MOST_NAMED) {
-        Some((named, rest @ [_, ..])) => {
-            format!("{} and {} more: {reason}", named.join(", "), rest.len())
-        }
-        _ => format!("{}: {reason}", nodes.join(", ")),
-    };
+    let line = |(reason, nodes)| format!("{}: {reason}", first_few(nodes, MOST_NAMED));
     groups.into_iter().map(line).collect()
 }
 

@@ -16,7 +16,7 @@ pub(super) use round::{evicted_for, write_round};
 pub(super) use table::{write_reasons, write_workers};
 pub(super) use text::{write_line, write_list, write_section};
 
-use super::Outcome;
+use super::Exit;
 use crate::model::{Cluster, Placement, Topology, TopologyPlacement};
 use crate::placement::{Score, TopologyScore, score};
 
@@ -35,9 +35,9 @@ impl<'a> View<'a> {
         &self.score
     }
 
-    pub fn outcome(&self) -> Outcome {
+    pub fn exit(&self) -> Exit {
         let is_whole = self.score.summary.placed == self.placement.topologies.len();
-        if is_whole { Outcome::Done } else { Outcome::Incomplete }
+        if is_whole { Exit::Done } else { Exit::Incomplete }
     }
 
     fn entries(&self) -> impl Iterator<Item = (&TopologyPlacement, &TopologyScore)> {

@@ -5,9 +5,8 @@ use std::io::{self, Write};
 
 use super::write_list;
 use crate::cli::columns::columns;
-use crate::model::counted;
 use crate::scheduler::{Action, Plan, PlanFigures, RemovedTopology, Step, TopologyChange, Wave};
-use crate::wording::{decimal, held, percent};
+use crate::wording::{counted, decimal, held, percent};
 
 /// A plan with more steps than this is summarised.
 const MOST_STEPS_LISTED: usize = 40;

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::exit::Usage;
 use super::question::{Question, blame};
-use super::{Outcome, output};
+use super::{Exit, output};
 use crate::files::read_cluster;
 use crate::scheduler::questions::{Change, Copies, Impact, RackLoss};
 
@@ -50,7 +50,7 @@ struct Answer {
     copies: Option<Copies>,
 }
 
-pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
+pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let changes = arguments.changes()?;
     let now = arguments.question.situation()?;
     let changed = (!changes.is_empty()).then(|| now.after(&changes)).transpose().map_err(blame)?;
@@ -68,7 +68,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Outcome> {
     };
     arguments.question.printing.show(&answer, |out| table::write(out, &answer))?;
     let survives = answer.any_rack.iter().flatten().all(|loss| loss.harmed.is_empty());
-    Ok(if survives && answer.incomplete.is_empty() { Outcome::Done } else { Outcome::Incomplete })
+    Ok(if survives && answer.incomplete.is_empty() { Exit::Done } else { Exit::Incomplete })
 }
 
 impl Arguments {

@@ -7,10 +7,10 @@ use super::Answer;
 use crate::cli::columns::columns;
 use crate::cli::view::write_section;
 use crate::files::printable;
-use crate::model::{Status, counted};
+use crate::model::Status;
 use crate::placement::{Usage, Utilisation};
 use crate::scheduler::questions::{Affected, Copies, Impact, NodeChanges, RackLoss};
-use crate::wording::{decimal, percent, some_of};
+use crate::wording::{counted, decimal, percent, some_of};
 
 /// The table lists this many of the topologies that stay whole.
 const MOST_ROWS: usize = 10;

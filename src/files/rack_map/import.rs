@@ -11,8 +11,9 @@ use crate::files::{Diagnostic, Place, Report};
 use crate::model::limits::{MAX_NODES, MAX_SLOTS};
 use crate::model::{
     Amount, Cluster, ClusterSpec, FIRST_PORT, Fault, Machine, Node, Owner, RackSpec, Resources,
-    counted, excess, keywords,
+    excess, keywords,
 };
+use crate::wording::counted;
 
 keywords! {
     /// Which of a machine's names its node takes.

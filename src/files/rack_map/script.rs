@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use super::{Dependencies, is_real_rack};
 use crate::files::reader::{Complaint, Table, Value};
 use crate::files::{Diagnostic, Place, Report};
-use crate::model::{counted, name_fault};
+use crate::model::name_fault;
+use crate::wording::counted;
 
 const MAX_HOSTS_PER_CALL: u32 = 5_000;
 /// Bytes that one call may print.

@@ -8,7 +8,8 @@ use super::{Entry, Grant, PREFIX, hash, is_comment_or_blank, parse};
 use crate::files::atomic::write_privately;
 use crate::files::disk::{read_text, resolved};
 use crate::files::{MAX_TOML_BYTES, Report};
-use crate::model::{Speller, hexadecimal};
+use crate::model::Speller;
+use crate::wording::hexadecimal;
 
 const HEADING: &str = "# Who may call the rackwise service. Only the hashes of tokens are kept.\n";
 

@@ -87,7 +87,8 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Entry>, Report> {
 
 fn parse(name: &str, text: &str) -> Result<Vec<Entry>, Report> {
     // Deleting the last table must revoke it. A blank file is more likely half written.
-    // Under line endings that TOML lacks, the heading would pass for a comment that runs to the end.
+    // Under line endings that TOML lacks, the heading would pass for a comment that runs to the
+    // end.
     let mut lines = text.split(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']);
     if !text.trim().is_empty() && lines.all(is_comment_or_blank) {
         return Ok(Vec::new());

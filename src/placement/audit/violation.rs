@@ -5,7 +5,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::Unevenness;
-use crate::model::{Amount, Status, first_few};
+use crate::model::{Amount, Status};
+use crate::wording::first_few;
 
 /// Every rule that a placement breaks; never none.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -85,7 +85,8 @@ pub enum Cause {
         rule: String,
         /// The components that need most workers: the first few.
         components: Vec<String>,
-        /// Whether only the components that have the first one's selector and tolerations are counted.
+        /// Whether only the components that have the first one's selector and tolerations are
+        /// counted.
         selected: bool,
     },
     /// One component does not fit, even by itself.

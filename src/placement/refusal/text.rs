@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::cause::{CPU, MEMORY};
 use super::{Cause, Confinement, NodeGroup, Obstacle, Refusal, Verdict};
-use crate::model::{Amount, counted};
+use crate::model::Amount;
+use crate::wording::counted;
 
 /// The most groups of nodes that the text gives.
 const MOST_GROUPS: usize = 6;
@@ -62,7 +63,8 @@ impl Refusal {
                 let components = components.join("`, `");
                 write!(
                     f,
-                    "{workers} needed, {slots} free (because of {rule}, above all for `{components}`)"
+                    "{workers} needed, {slots} free (because of {rule}, above all for \
+                     `{components}`)"
                 )
             }
             Cause::Component { component, room_for: 0, .. } => {
@@ -71,7 +73,8 @@ impl Refusal {
             Cause::Component { component, executors, room_for } => {
                 write!(
                     f,
-                    "`{component}` has {executors} executors to place, and room for at most {room_for}"
+                    "`{component}` has {executors} executors to place, and room for at most \
+                     {room_for}"
                 )
             }
             Cause::Combination { component, left_over } => {

@@ -80,7 +80,8 @@ impl Traffic<'_> {
                     let site = sketch.site(node);
                     grower.fill_node(sketch, site, &Visit { scraps, leave });
                     let name = &sketch.room.cluster().node(node).name;
-                    debug!(topology = sketch.shape.name(), node = name, left = ?sketch.free(node), "node filled");
+                    debug!(topology = sketch.shape.name(), node = name, left = ?sketch.free(node),
+                        "node filled");
                     if !goes_on(grower) {
                         return;
                     }

@@ -50,8 +50,8 @@ impl Route {
 
     /// The next rack for `demand`, and whether it should hold all of it.
     ///
-    /// That is the rack where it spans the fewest nodes, and the coolest and then the tightest of those.
-    /// If no rack holds it, the roomiest takes what it can.
+    /// That is the rack where it spans the fewest nodes, and the coolest and then the tightest of
+    /// those. If no rack holds it, the roomiest takes what it can.
     pub fn next_rack(&mut self, sketch: &Sketch<'_>, demand: &Bundle) -> Option<(RackId, bool)> {
         let mut by_room: Vec<(f64, RackId)> =
             self.racks.iter().map(|&r| (demand.times_in(sketch.room.free_in_rack(r)), r)).collect();

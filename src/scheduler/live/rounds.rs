@@ -102,7 +102,8 @@ impl Scheduler {
         Ok(Changes { topologies, restarts: Restarts::in_waves(&waves), waves })
     }
 
-    /// Runs [`rebalance()`] and adopts its outcome. It counts everything, and so does the next round.
+    /// Runs [`rebalance()`] and adopts its outcome. It counts everything, and so does the next
+    /// round.
     pub fn rebalance(
         &mut self,
         now: Time,

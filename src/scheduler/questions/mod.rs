@@ -34,7 +34,10 @@ use crate::placement::Effort;
 /// A question that cannot be answered.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum QuestionError {
-    #[error("no {kind} is named `{name}`{}", .near.as_ref().map(|near| format!("; did you mean `{near}`?")).unwrap_or_default())]
+    #[error(
+        "no {kind} is named `{name}`{}",
+        .near.as_ref().map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+    )]
     Unknown { kind: &'static str, name: String, near: Option<String> },
     #[error("the cluster would have more than the limit of {0} nodes; add fewer")]
     TooManyNodes(usize),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::{Remedy, Rule};
-use crate::model::counted;
+use crate::wording::counted;
 use crate::wording::{percent, some_of};
 
 impl fmt::Display for Remedy {

@@ -91,7 +91,8 @@ impl Mover<'_> {
                     group.iter().map(|&(_, heap, id)| (heap, id)).collect();
                 while let Some((heap, id)) = hosts.pop_first() {
                     let roomy = || hosts.range(..=(shape.heap_cap - heap, usize::MAX));
-                    // Heap shared within a worker is counted twice here, so the emptiest get a try too.
+                    // Heap shared within a worker is counted twice here, so the emptiest get a try
+                    // too.
                     let mut tried = roomy().rev().take(HOSTS).chain(hosts.iter().take(HOSTS));
                     let host = tried.find(|&&(_, host)| self.merge(id, host, workers)).copied();
                     if let Some(host) = host {

@@ -69,7 +69,8 @@ impl Round<'_> {
                 continue;
             }
             moved[member] = budget.try_move(self, member, draft, Reason::Rebalanced);
-            // Rebuilt proposals were made for the same free nodes, which an earlier one may have taken.
+            // Rebuilt proposals were made for the same free nodes, which an earlier one may have
+            // taken.
             if !moved[member] && is_rebuilt {
                 let again = self.rebuilt(member, budget);
                 let again = again.filter(|draft| {
@@ -109,8 +110,8 @@ impl Round<'_> {
         placement::rebuilt(&member.placed(), &mut self.room, pass, &dice)
     }
 
-    /// `None` if the proposal is not worth its restarts. With scarce restarts, proposals rank by what
-    /// each restart saves, of the cluster's mean cost and of its traffic in equal parts.
+    /// `None` if the proposal is not worth its restarts. With scarce restarts, proposals rank by
+    /// what each restart saves, of the cluster's mean cost and of its traffic in equal parts.
     fn rank(&self, index: usize, draft: &Draft, mean_rate: f64, budget: &Budget) -> Option<f64> {
         let member = &self.members[index];
         let gain = self.cost(index, None) - self.cost(index, Some(draft));

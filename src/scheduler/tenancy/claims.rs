@@ -186,7 +186,8 @@ impl<'a> Tenancy<'a> {
 }
 
 impl Victims<'_, '_> {
-    /// Whether an owner that holds `used` is above both the claimant's owner and its protected share.
+    /// Whether an owner that holds `used` is above both the claimant's owner and its protected
+    /// share.
     fn has_more(&self, owner: usize, used: &Bundle) -> bool {
         let (tenancy, pool) = (self.tenancy, self.pool);
         let protected = tenancy.snapshot.cluster.scheduling().preemption.protected_fraction;

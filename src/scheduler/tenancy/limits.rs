@@ -50,7 +50,8 @@ impl Tenancy<'_> {
         let buckets = [(account.bucket, true), (self.bucket, false)].into_iter();
         let short = buckets.filter_map(|(bucket, of_owner)| bucket?.hold(needed, of_owner));
         short.max_by_key(Hold::is_final).or_else(|| {
-            // Tested before the tenant is counted, so that one larger than the limit can still start.
+            // Tested before the tenant is counted, so that one larger than the limit can still
+            // start.
             let reached =
                 by_column(&limits.round, cluster).into_iter().find(|&(_, column, fraction)| {
                     column.of(&self.pools[pool].started).share_of(column.of(capacity))

@@ -56,7 +56,8 @@ impl Tenancy<'_> {
                 let cpu = (beyond.cpu + size.cpu).share_of(scale.cpu);
                 (cpu.max((beyond.memory + size.memory).share_of(scale.memory)), index)
             };
-            // Of two that are equally far beyond, the larger guarantee is exceeded by the smaller part.
+            // Of two that are equally far beyond, the larger guarantee is exceeded by the smaller
+            // part.
             let tie = |index: usize| {
                 let tenant = &self.tenants[index];
                 (tenant.is_waiting(), Reverse(guarantees[tenant.owner]), tenant.owner)

@@ -15,11 +15,11 @@ use crate::front::Caller;
 use crate::model::Worker;
 use crate::scheduler::questions::present_shares;
 use crate::web::dashboard::{Dashboard, Visitor};
-use crate::web::{Address, Gauges, Reading, View};
+use crate::web::{Address, Gauges, NodeReading, View};
 
 impl Gauges for Viewer<'_> {
-    fn node(&self, name: &str) -> Reading {
-        Reading {
+    fn node(&self, name: &str) -> NodeReading {
+        NodeReading {
             excluded: self.world.nodes.get(name).and_then(|record| record.health.excluded),
             measured: self.fleet.last(name).and_then(|heard| heard.used()),
         }
@@ -66,7 +66,7 @@ pub(super) fn draw(
             let rollouts: Vec<_> = world.rollouts.values().rev().map(|it| &it.view).collect();
             Ok(dashboard.changes(&plans::entries(world), &rollouts))
         }
-        View::Plan => plans::draft(hub, world, caller, id).map(|it| dashboard.plan(&it)),
+        View::Plan => plans::stored(hub, world, caller, id).map(|it| dashboard.plan(&it)),
         View::Rollout => plans::outlook(world, id).map(|it| dashboard.rollout(&it)),
         View::Events => Ok(dashboard.events(events)),
         View::Search => Ok(dashboard.search()),

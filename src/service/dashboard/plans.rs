@@ -11,7 +11,7 @@ use crate::service::hub::Hub;
 use crate::service::world::{SavedPlan, World};
 use crate::service::{clock, views};
 use crate::web::Scene;
-use crate::web::dashboard::{Draft, Outlook, PendingStep, PlanEntry};
+use crate::web::dashboard::{Outlook, PendingStep, PlanEntry, StoredPlan};
 use crate::web::report::{self, Decided, Origin};
 
 pub(super) fn entries(world: &World) -> Vec<PlanEntry<'_>> {
@@ -31,17 +31,17 @@ pub(super) fn entries(world: &World) -> Vec<PlanEntry<'_>> {
     world.plans.values().rev().map(entry).collect()
 }
 
-pub(super) fn draft<'w>(
+pub(super) fn stored<'w>(
     hub: &Hub,
     world: &'w World,
     caller: &Caller,
     id: u64,
-) -> Result<Draft<'w>, ApiError> {
+) -> Result<StoredPlan<'w>, ApiError> {
     let saved = world.plan(id)?;
     let prepared = Prepared::new(saved.change.clone())?;
     let trial = Edit::new(world, Author::service()).make(caller, &prepared);
     let ends = (!saved.is_stale_in(world)).then(|| ends(hub, world, saved, &prepared));
-    Ok(Draft {
+    Ok(StoredPlan {
         proposal: views::proposal(world, saved),
         change: &saved.change,
         is_applied: saved.applied.is_some(),

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::{Edit, conflict};
 use crate::api::{ApiError, WaitingEdit};
-use crate::model::{Cluster, Fault, Inventory, Topology, counted};
+use crate::model::{Cluster, Fault, Inventory, Topology};
 use crate::service::world::{ClusterFile, Entry, IN_FORCE, WAITING};
+use crate::wording::counted;
 
 /// The most lost names that are kept for a topology, which may list thousands of hosts.
 const LOST_NAMES_KEPT: usize = 10;

@@ -9,9 +9,10 @@ use serde_json::Value;
 
 use super::Edit;
 use crate::api::RolloutKind;
-use crate::model::{History, Status, Worker, counted};
+use crate::model::{History, Status, Worker};
 use crate::scheduler::{Action, Eviction, Reason, Wave};
 use crate::service::world::{Crew, Move, NodeHealth, Pending, Turns, World};
+use crate::wording::counted;
 
 #[derive(Default)]
 pub(in crate::service) struct Decision {

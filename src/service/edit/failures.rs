@@ -2,9 +2,9 @@
 
 use super::Edit;
 use crate::api::RolloutState;
-use crate::model::counted;
 use crate::service::clock;
 use crate::service::world::{Crew, Launched, Order, World};
+use crate::wording::counted;
 
 pub(in crate::service) struct Failure {
     pub topology: String,
@@ -114,8 +114,8 @@ impl Edit {
         let Some(entry) = self.world.topologies.get_mut(name) else { return };
         let Some(crew) = self.world.crews.get_mut(name) else { return };
         let reason = format!(
-            "set aside, since a bug in rackwise makes rounds fail with it; any workers stay as they \
-             are, and it is tried again each minute and when it is updated\n{cause}"
+            "set aside, since a bug in rackwise makes rounds fail with it; any workers stay as \
+             they are, and it is tried again each minute and when it is updated\n{cause}"
         );
         crew.fall_short(&reason);
         (crew.generation, entry.set_aside) = (entry.generation, Some(reason.clone()));

@@ -2,8 +2,9 @@
 
 use super::{Edit, conflict};
 use crate::api::ApiError;
-use crate::model::{NodeState, counted};
+use crate::model::NodeState;
 use crate::service::world::{Contact, IN_FORCE};
+use crate::wording::counted;
 
 impl Edit {
     /// Cordons, drains or, with `Active`, uncordons. Gives the nodes.

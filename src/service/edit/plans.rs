@@ -6,10 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Decision, Edit, conflict};
 use crate::api::{ApiError, Change, ErrorCode, RolloutKind};
 use crate::front::Caller;
-use crate::model::{NodeState, counted};
+use crate::model::NodeState;
 use crate::scheduler::{Action, Plan};
 use crate::service::clock;
 use crate::service::world::{Definition, SavedPlan, Turns, World, key_of};
+use crate::wording::counted;
 
 /// How many plans are remembered for each caller, and in all.
 const PLANS_EACH: usize = 16;

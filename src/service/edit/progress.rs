@@ -2,10 +2,11 @@
 
 use super::Edit;
 use crate::api::{RolloutKind, RolloutState, WorkerState};
-use crate::model::{NodeState, Time, counted};
+use crate::model::{NodeState, Time};
 use crate::service::clock;
 use crate::service::fleet::Fleet;
 use crate::service::world::{Contact, Crew, Order, Ordered, World, key_of};
+use crate::wording::counted;
 
 /// What is known of the agents: their last words, and since when this server has been listening.
 pub(in crate::service) type Hearing<'a> = (&'a Fleet, Time);
@@ -17,7 +18,8 @@ enum Answer {
 }
 
 impl Edit {
-    /// Goes as far as it can without waiting. With no `hearing`, no agent has acknowledged anything.
+    /// Goes as far as it can without waiting. With no `hearing`, no agent has acknowledged
+    /// anything.
     pub fn advance(&mut self, id: u64, hearing: Option<Hearing<'_>>) {
         while let Ok(rollout) = self.world.rollout(id)
             && rollout.view.state == RolloutState::Running

@@ -7,9 +7,10 @@ use std::collections::BTreeSet;
 
 use super::{Edit, conflict};
 use crate::api::{ApiError, RebalanceRequest, RolloutKind, RolloutState, RolloutView};
-use crate::model::{NodeState, counted};
+use crate::model::NodeState;
 use crate::service::clock;
 use crate::service::world::{Move, Rollout, key_of};
+use crate::wording::counted;
 
 /// How many rollouts that are done or cancelled are remembered.
 const FINISHED_KEPT: usize = 100;

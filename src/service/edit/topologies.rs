@@ -6,9 +6,10 @@ use super::cluster_file::names_lacking;
 use super::{Edit, conflict};
 use crate::api::ApiError;
 use crate::front::Caller;
-use crate::model::{History, Inventory, Topology, counted};
+use crate::model::{History, Inventory, Topology};
 use crate::service::clock;
 use crate::service::world::{Contact, Crew, Definition, Entry, Order, Ordered, World};
+use crate::wording::counted;
 
 impl World {
     /// The topology of that name, if the caller may change it.

@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::TICK;
-use crate::model::{Node, NodeState, Time, counted};
+use crate::model::{Node, NodeState, Time};
 use crate::service::edit::Edit;
 use crate::service::fleet::{Fleet, Heard};
 use crate::service::world::{Contact, World};
+use crate::wording::counted;
 
 #[derive(Default)]
 pub(super) struct Liveness {

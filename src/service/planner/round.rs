@@ -189,7 +189,7 @@ fn report(
         "schedule_ms": milliseconds_since(started),
         "started": verdicts().filter(|(_, it)| it.causes.contains(&Reason::Admitted)).count(),
         "preempted": verdicts().filter(|(_, it)| it.eviction.is_some()).count(),
-        "waiting": world.wanted().filter(|entry| status(entry.name()) == Some(Status::Unplaced)).count(),
+        "waiting": world.wanted().filter(|it| status(it.name()) == Some(Status::Unplaced)).count(),
         "restarts": restarts,
         "waves": decision.waves,
         "topologies": topologies.collect::<Vec<_>>(),

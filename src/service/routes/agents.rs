@@ -33,7 +33,13 @@ pub(super) fn routes() -> Routes {
 }
 
 /// Say that a node is alive, what it uses, and how its workers are
-#[utoipa::path(post, path = "/v1/agents/{node}/heartbeat", params(("node" = String, Path)), request_body = Heartbeat, responses((status = 200, body = HeartbeatAnswer)))]
+#[utoipa::path(
+    post,
+    path = "/v1/agents/{node}/heartbeat",
+    params(("node" = String, Path)),
+    request_body = Heartbeat,
+    responses((status = 200, body = HeartbeatAnswer)),
+)]
 async fn heartbeat(
     State(hub): Shared,
     caller: Caller,
@@ -88,7 +94,12 @@ struct Poll {
 }
 
 /// Give every worker that a node should run
-#[utoipa::path(get, path = "/v1/agents/{node}/assignments", params(("node" = String, Path), Poll), responses((status = 200, body = Assignments)))]
+#[utoipa::path(
+    get,
+    path = "/v1/agents/{node}/assignments",
+    params(("node" = String, Path), Poll),
+    responses((status = 200, body = Assignments)),
+)]
 async fn assignments(
     State(hub): Shared,
     caller: Caller,
@@ -121,7 +132,12 @@ async fn assignments(
 /// Count a node as alive without an agent, until one speaks for it again
 ///
 /// `nodes` is empty if it had no agent.
-#[utoipa::path(delete, path = "/v1/agents/{node}", params(("node" = String, Path), Why), responses((status = 200, body = Marked)))]
+#[utoipa::path(
+    delete,
+    path = "/v1/agents/{node}",
+    params(("node" = String, Path), Why),
+    responses((status = 200, body = Marked)),
+)]
 async fn forget_agent(
     State(hub): Shared,
     Writer(caller, author): Writer,

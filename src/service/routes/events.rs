@@ -37,7 +37,12 @@ pub(super) struct Filter {
 }
 
 /// List the events, newest first
-#[utoipa::path(get, path = "/v1/events", params(Paging, Filter), responses((status = 200, body = Page<Event>)))]
+#[utoipa::path(
+    get,
+    path = "/v1/events",
+    params(Paging, Filter),
+    responses((status = 200, body = Page<Event>)),
+)]
 async fn list_events(
     State(hub): Shared,
     caller: Caller,
@@ -61,7 +66,12 @@ pub(super) async fn page(
 }
 
 /// List the rounds that changed something, newest first; `details` is each one's report
-#[utoipa::path(get, path = "/v1/rounds", params(Paging), responses((status = 200, body = Page<Event>)))]
+#[utoipa::path(
+    get,
+    path = "/v1/rounds",
+    params(Paging),
+    responses((status = 200, body = Page<Event>)),
+)]
 async fn list_rounds(
     hub: Shared,
     caller: Caller,
@@ -91,7 +101,12 @@ struct Start {
 }
 
 /// Follow the events, as server-sent events
-#[utoipa::path(get, path = "/v1/events/stream", params(Start, Filter), responses((status = 200, body = Event, content_type = "text/event-stream")))]
+#[utoipa::path(
+    get,
+    path = "/v1/events/stream",
+    params(Start, Filter),
+    responses((status = 200, body = Event, content_type = "text/event-stream")),
+)]
 async fn stream_events(
     State(hub): Shared,
     caller: Caller,

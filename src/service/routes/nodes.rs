@@ -33,7 +33,12 @@ struct Filter {
 }
 
 /// List the nodes, by name
-#[utoipa::path(get, path = "/v1/nodes", params(Paging, Filter), responses((status = 200, body = Page<NodeSummary>)))]
+#[utoipa::path(
+    get,
+    path = "/v1/nodes",
+    params(Paging, Filter),
+    responses((status = 200, body = Page<NodeSummary>)),
+)]
 async fn list_nodes(
     State(hub): Shared,
     caller: Caller,
@@ -57,7 +62,12 @@ async fn list_nodes(
 }
 
 /// Show a node and its workers
-#[utoipa::path(get, path = "/v1/nodes/{name}", params(("name" = String, Path)), responses((status = 200, body = NodeDetail)))]
+#[utoipa::path(
+    get,
+    path = "/v1/nodes/{name}",
+    params(("name" = String, Path)),
+    responses((status = 200, body = NodeDetail)),
+)]
 async fn get_node(
     State(hub): Shared,
     caller: Caller,
@@ -69,19 +79,37 @@ async fn get_node(
 }
 
 /// Give nodes no more workers
-#[utoipa::path(post, path = "/v1/cordon", params(Why), request_body = Places, responses((status = 200, body = Marked)))]
+#[utoipa::path(
+    post,
+    path = "/v1/cordon",
+    params(Why),
+    request_body = Places,
+    responses((status = 200, body = Marked)),
+)]
 async fn cordon(State(hub): Shared, writer: Writer, body: Body) -> Result<Json<Marked>, ApiError> {
     mark(&hub, writer, body, NodeState::Cordoned).await
 }
 
 /// Move the workers off nodes, wave by wave, as they find somewhere to go
-#[utoipa::path(post, path = "/v1/drain", params(Why), request_body = Places, responses((status = 200, body = Marked)))]
+#[utoipa::path(
+    post,
+    path = "/v1/drain",
+    params(Why),
+    request_body = Places,
+    responses((status = 200, body = Marked)),
+)]
 async fn drain(State(hub): Shared, writer: Writer, body: Body) -> Result<Json<Marked>, ApiError> {
     mark(&hub, writer, body, NodeState::Draining).await
 }
 
 /// End a cordon or a drain
-#[utoipa::path(post, path = "/v1/uncordon", params(Why), request_body = Places, responses((status = 200, body = Marked)))]
+#[utoipa::path(
+    post,
+    path = "/v1/uncordon",
+    params(Why),
+    request_body = Places,
+    responses((status = 200, body = Marked)),
+)]
 async fn uncordon(
     State(hub): Shared,
     writer: Writer,
@@ -107,7 +135,12 @@ async fn mark(
 }
 
 /// Accept that the nodes whose silence paused repair are lost, so that their workers move
-#[utoipa::path(post, path = "/v1/repair/resume", params(Why), responses((status = 200, body = RepairResumed)))]
+#[utoipa::path(
+    post,
+    path = "/v1/repair/resume",
+    params(Why),
+    responses((status = 200, body = RepairResumed)),
+)]
 async fn resume_repair(
     State(hub): Shared,
     Writer(caller, author): Writer,

@@ -60,7 +60,13 @@ struct Wanted {
 }
 
 /// Say that this server is in touch with its store, and is not stopping
-#[utoipa::path(get, path = "/readyz", params(Wanted), security(()), responses((status = 200, body = String)))]
+#[utoipa::path(
+    get,
+    path = "/readyz",
+    params(Wanted),
+    security(()),
+    responses((status = 200, body = String)),
+)]
 async fn readiness(
     State(hub): Shared,
     Asked(wanted): Asked<Wanted>,

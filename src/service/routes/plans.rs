@@ -30,7 +30,13 @@ pub(super) fn routes() -> Routes {
 }
 
 /// Work out what a change would do, and keep the plan for applying
-#[utoipa::path(post, path = "/v1/plans", params(Why), request_body = Change, responses((status = 201, body = Proposal)))]
+#[utoipa::path(
+    post,
+    path = "/v1/plans",
+    params(Why),
+    request_body = Change,
+    responses((status = 201, body = Proposal)),
+)]
 async fn plan(
     State(hub): Shared,
     Writer(caller, author): Writer,
@@ -107,7 +113,12 @@ fn outcome_of(
 }
 
 /// Show a recent plan
-#[utoipa::path(get, path = "/v1/plans/{id}", params(("id" = u64, Path)), responses((status = 200, body = Proposal)))]
+#[utoipa::path(
+    get,
+    path = "/v1/plans/{id}",
+    params(("id" = u64, Path)),
+    responses((status = 200, body = Proposal)),
+)]
 async fn get_plan(
     State(hub): Shared,
     caller: Caller,
@@ -122,7 +133,12 @@ async fn show(hub: &Hub, world: Arc<World>, id: u64) -> Result<Written, ApiError
 }
 
 /// Give a plan that is not stale as a report: one HTML page that needs nothing else
-#[utoipa::path(get, path = "/v1/plans/{id}/report", params(("id" = u64, Path)), responses((status = 200, body = String, content_type = "text/html")))]
+#[utoipa::path(
+    get,
+    path = "/v1/plans/{id}/report",
+    params(("id" = u64, Path)),
+    responses((status = 200, body = String, content_type = "text/html")),
+)]
 async fn report(
     State(hub): Shared,
     caller: Caller,
@@ -136,7 +152,12 @@ async fn report(
 /// Carry out a plan exactly, unless things have changed since it was made
 ///
 /// Applying it again gives the same rollout, and does nothing more.
-#[utoipa::path(post, path = "/v1/plans/{id}/apply", params(("id" = u64, Path), Why), responses((status = 200, body = RolloutView)))]
+#[utoipa::path(
+    post,
+    path = "/v1/plans/{id}/apply",
+    params(("id" = u64, Path), Why),
+    responses((status = 200, body = RolloutView)),
+)]
 async fn apply(
     State(hub): Shared,
     Writer(caller, author): Writer,

@@ -26,7 +26,13 @@ pub(super) fn routes() -> Routes {
 }
 
 /// Rebalance now, without a dry run
-#[utoipa::path(post, path = "/v1/rebalance", params(Why), request_body = RebalanceRequest, responses((status = 202, body = RolloutView)))]
+#[utoipa::path(
+    post,
+    path = "/v1/rebalance",
+    params(Why),
+    request_body = RebalanceRequest,
+    responses((status = 202, body = RolloutView)),
+)]
 async fn rebalance(
     State(hub): Shared,
     Writer(caller, author): Writer,
@@ -43,7 +49,12 @@ async fn rebalance(
 }
 
 /// List the rollouts, newest first
-#[utoipa::path(get, path = "/v1/rollouts", params(Paging), responses((status = 200, body = Page<RolloutView>)))]
+#[utoipa::path(
+    get,
+    path = "/v1/rollouts",
+    params(Paging),
+    responses((status = 200, body = Page<RolloutView>)),
+)]
 async fn list_rollouts(
     State(hub): Shared,
     caller: Caller,
@@ -57,7 +68,12 @@ async fn list_rollouts(
 }
 
 /// Show how far a rollout has come
-#[utoipa::path(get, path = "/v1/rollouts/{id}", params(("id" = u64, Path)), responses((status = 200, body = RolloutView)))]
+#[utoipa::path(
+    get,
+    path = "/v1/rollouts/{id}",
+    params(("id" = u64, Path)),
+    responses((status = 200, body = RolloutView)),
+)]
 async fn get_rollout(
     State(hub): Shared,
     caller: Caller,
@@ -68,7 +84,12 @@ async fn get_rollout(
 }
 
 /// Pause a rebalance
-#[utoipa::path(post, path = "/v1/rollouts/{id}/pause", params(("id" = u64, Path), Why), responses((status = 200, body = RolloutView)))]
+#[utoipa::path(
+    post,
+    path = "/v1/rollouts/{id}/pause",
+    params(("id" = u64, Path), Why),
+    responses((status = 200, body = RolloutView)),
+)]
 async fn pause_rollout(
     State(hub): Shared,
     writer: Writer,
@@ -78,7 +99,12 @@ async fn pause_rollout(
 }
 
 /// Go on with a paused or halted rebalance, within the restarts that it has left
-#[utoipa::path(post, path = "/v1/rollouts/{id}/resume", params(("id" = u64, Path), Why), responses((status = 200, body = RolloutView)))]
+#[utoipa::path(
+    post,
+    path = "/v1/rollouts/{id}/resume",
+    params(("id" = u64, Path), Why),
+    responses((status = 200, body = RolloutView)),
+)]
 async fn resume_rollout(
     State(hub): Shared,
     writer: Writer,
@@ -88,7 +114,12 @@ async fn resume_rollout(
 }
 
 /// End a rebalance where it is
-#[utoipa::path(post, path = "/v1/rollouts/{id}/cancel", params(("id" = u64, Path), Why), responses((status = 200, body = RolloutView)))]
+#[utoipa::path(
+    post,
+    path = "/v1/rollouts/{id}/cancel",
+    params(("id" = u64, Path), Why),
+    responses((status = 200, body = RolloutView)),
+)]
 async fn cancel_rollout(
     State(hub): Shared,
     writer: Writer,
@@ -112,7 +143,12 @@ async fn steer(
 }
 
 /// Skip the nightly rebalances from now on, and pause one that is under way
-#[utoipa::path(post, path = "/v1/nightly/pause", params(Why), responses((status = 200, body = NightlyStatus)))]
+#[utoipa::path(
+    post,
+    path = "/v1/nightly/pause",
+    params(Why),
+    responses((status = 200, body = NightlyStatus)),
+)]
 async fn pause_nightly(
     State(hub): Shared,
     writer: Writer,
@@ -121,7 +157,12 @@ async fn pause_nightly(
 }
 
 /// Follow the nightly schedule again, and go on with a paused nightly rebalance
-#[utoipa::path(post, path = "/v1/nightly/resume", params(Why), responses((status = 200, body = NightlyStatus)))]
+#[utoipa::path(
+    post,
+    path = "/v1/nightly/resume",
+    params(Why),
+    responses((status = 200, body = NightlyStatus)),
+)]
 async fn resume_nightly(
     State(hub): Shared,
     writer: Writer,

@@ -36,7 +36,12 @@ struct Answer<'a> {
 }
 
 /// Schedule or rebalance a whole snapshot, and give the placement JSON
-#[utoipa::path(post, path = "/v1/schedule", request_body = ScheduleRequest, responses((status = 200, body = Object)))]
+#[utoipa::path(
+    post,
+    path = "/v1/schedule",
+    request_body = ScheduleRequest,
+    responses((status = 200, body = Object)),
+)]
 async fn schedule(State(hub): Shared, caller: Caller, body: Body) -> Result<Written, ApiError> {
     caller.may_operate()?;
     hub.side_work.search(move || answer(&body.json()?)).await

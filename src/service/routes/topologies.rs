@@ -45,7 +45,12 @@ struct Filter {
 }
 
 /// List the topologies, by name
-#[utoipa::path(get, path = "/v1/topologies", params(Paging, Filter), responses((status = 200, body = Page<TopologySummary>)))]
+#[utoipa::path(
+    get,
+    path = "/v1/topologies",
+    params(Paging, Filter),
+    responses((status = 200, body = Page<TopologySummary>)),
+)]
 async fn list_topologies(
     State(hub): Shared,
     caller: Caller,
@@ -71,7 +76,8 @@ async fn list_topologies(
 #[utoipa::path(
     put, path = "/v1/topologies/{name}", params(("name" = String, Path), Why),
     request_body(content((String = "application/toml"), (Object = "application/json"))),
-    responses((status = 201, body = TopologyDetail, description = "New"), (status = 200, body = TopologyDetail, description = "Known already")),
+    responses((status = 201, body = TopologyDetail, description = "New"),
+        (status = 200, body = TopologyDetail, description = "Known already")),
 )]
 async fn submit(
     State(hub): Shared,
@@ -125,7 +131,7 @@ fn check_fit(world: &World, topology: &Arc<Topology>) -> Result<(), ApiError> {
     if world.topologies.get(topology.name()).is_some_and(|entry| entry.topology() == topology) {
         return Ok(());
     }
-    world.gate().check(topology).map_err(|error| {
+    world.submit_check().check(topology).map_err(|error| {
         let refusal = ApiError::new(
             ErrorCode::NeverFits,
             format!("`{}` is refused: {error}", topology.name()),
@@ -140,12 +146,18 @@ fn check_fit(world: &World, topology: &Arc<Topology>) -> Result<(), ApiError> {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct Wait {
-    /// Hold the answer until a round has seen the topology, for at most this many seconds (up to 25).
+    /// Hold the answer until a round has seen the topology, for at most this many seconds (up to
+    /// 25).
     wait: Option<f64>,
 }
 
 /// Show a topology and its workers
-#[utoipa::path(get, path = "/v1/topologies/{name}", params(("name" = String, Path), Wait), responses((status = 200, body = TopologyDetail)))]
+#[utoipa::path(
+    get,
+    path = "/v1/topologies/{name}",
+    params(("name" = String, Path), Wait),
+    responses((status = 200, body = TopologyDetail)),
+)]
 async fn get_topology(
     State(hub): Shared,
     caller: Caller,
@@ -161,7 +173,12 @@ async fn get_topology(
 }
 
 /// Kill a topology, whether it runs or waits
-#[utoipa::path(delete, path = "/v1/topologies/{name}", params(("name" = String, Path), Why), responses((status = 200, body = TopologySummary)))]
+#[utoipa::path(
+    delete,
+    path = "/v1/topologies/{name}",
+    params(("name" = String, Path), Why),
+    responses((status = 200, body = TopologySummary)),
+)]
 async fn kill(
     State(hub): Shared,
     writer: Writer,
@@ -171,7 +188,12 @@ async fn kill(
 }
 
 /// Withdraw a topology that waits; one that runs is refused
-#[utoipa::path(post, path = "/v1/topologies/{name}/cancel", params(("name" = String, Path), Why), responses((status = 200, body = TopologySummary)))]
+#[utoipa::path(
+    post,
+    path = "/v1/topologies/{name}/cancel",
+    params(("name" = String, Path), Why),
+    responses((status = 200, body = TopologySummary)),
+)]
 async fn cancel(
     State(hub): Shared,
     writer: Writer,
@@ -195,7 +217,13 @@ async fn remove(
 }
 
 /// Change how many executors components have
-#[utoipa::path(post, path = "/v1/topologies/{name}/scale", params(("name" = String, Path), Why), request_body = Scale, responses((status = 200, body = TopologyDetail)))]
+#[utoipa::path(
+    post,
+    path = "/v1/topologies/{name}/scale",
+    params(("name" = String, Path), Why),
+    request_body = Scale,
+    responses((status = 200, body = TopologyDetail)),
+)]
 async fn scale(
     State(hub): Shared,
     writer: Writer,
@@ -210,7 +238,12 @@ async fn scale(
 }
 
 /// Keep rebalances off a topology
-#[utoipa::path(put, path = "/v1/topologies/{name}/pin", params(("name" = String, Path), Why), responses((status = 200, body = TopologyDetail)))]
+#[utoipa::path(
+    put,
+    path = "/v1/topologies/{name}/pin",
+    params(("name" = String, Path), Why),
+    responses((status = 200, body = TopologyDetail)),
+)]
 async fn pin(
     State(hub): Shared,
     writer: Writer,
@@ -220,7 +253,12 @@ async fn pin(
 }
 
 /// Let rebalances move a topology again
-#[utoipa::path(delete, path = "/v1/topologies/{name}/pin", params(("name" = String, Path), Why), responses((status = 200, body = TopologyDetail)))]
+#[utoipa::path(
+    delete,
+    path = "/v1/topologies/{name}/pin",
+    params(("name" = String, Path), Why),
+    responses((status = 200, body = TopologyDetail)),
+)]
 async fn unpin(
     State(hub): Shared,
     writer: Writer,
@@ -244,7 +282,12 @@ async fn alter(
 }
 
 /// Give a topology's file as it was submitted, before any scaling
-#[utoipa::path(get, path = "/v1/topologies/{name}/source", params(("name" = String, Path)), responses((status = 200, content((String = "application/toml"), (Object = "application/json")))))]
+#[utoipa::path(
+    get,
+    path = "/v1/topologies/{name}/source",
+    params(("name" = String, Path)),
+    responses((status = 200, content((String = "application/toml"), (Object = "application/json")))),
+)]
 async fn source(
     State(hub): Shared,
     caller: Caller,
@@ -258,7 +301,12 @@ async fn source(
 }
 
 /// Say why a topology is where it is, or why it waits and what would place it
-#[utoipa::path(get, path = "/v1/topologies/{name}/explanation", params(("name" = String, Path)), responses((status = 200, body = Object)))]
+#[utoipa::path(
+    get,
+    path = "/v1/topologies/{name}/explanation",
+    params(("name" = String, Path)),
+    responses((status = 200, body = Object)),
+)]
 async fn explain(
     State(hub): Shared,
     caller: Caller,

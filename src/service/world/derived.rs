@@ -24,7 +24,7 @@ impl World {
                     it.before.unwrap_or(&plain).effect() != it.after.unwrap_or(&plain).effect()
                 });
         if let Some(file) = self.cluster_files.get(IN_FORCE).filter(|_| is_changed) {
-            (self.cluster, self.gate) =
+            (self.cluster, self.submit_check) =
                 (Arc::new(self.as_it_stands(&file.cluster)), Arc::default());
         }
         is_changed

@@ -60,7 +60,7 @@ pub(super) struct World {
     pub read_at: u64,
     /// It rises when workers change behind the planner's back, which must then start afresh.
     pub epoch: u64,
-    gate: Arc<OnceLock<SubmitCheck>>,
+    submit_check: Arc<OnceLock<SubmitCheck>>,
 }
 
 /// What belongs to no one topology or node.
@@ -86,7 +86,8 @@ impl World {
     pub fn empty(cluster: Arc<Cluster>) -> Self {
         let (topologies, crews, departures, histories, nodes, rollouts, plans, cluster_files) =
             Default::default();
-        let (revision, last_event, general, work, read_at, epoch, gate) = Default::default();
+        let (revision, last_event, general, work, read_at, epoch, submit_check) =
+            Default::default();
         Self {
             revision,
             last_event,
@@ -103,7 +104,7 @@ impl World {
             work,
             read_at,
             epoch,
-            gate,
+            submit_check,
         }
     }
 
@@ -111,8 +112,8 @@ impl World {
         Arc::make_mut(&mut self.general)
     }
 
-    pub fn gate(&self) -> &SubmitCheck {
-        self.gate.get_or_init(|| SubmitCheck::new(&self.cluster))
+    pub fn submit_check(&self) -> &SubmitCheck {
+        self.submit_check.get_or_init(|| SubmitCheck::new(&self.cluster))
     }
 
     pub fn entry(&self, name: &str) -> Result<&Entry, ApiError> {

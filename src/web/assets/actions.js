@@ -4,7 +4,11 @@
 import { Refusal, call } from "./api.js";
 import { complain, follow, go, setBusy } from "./live.js";
 
-/** Makes an address of a form's fields. @param {HTMLFormElement} form @returns {void} */
+/**
+ * Makes an address of a form's fields.
+ * @param {HTMLFormElement} form
+ * @returns {void}
+ */
 export function navigate(form) {
   const query = new URLSearchParams("amends" in form.dataset ? location.search : "");
   for (const [name, value] of new FormData(form)) {
@@ -13,7 +17,10 @@ export function navigate(form) {
   go(`?${query}`);
 }
 
-/** @param {HTMLFormElement} form @returns {Promise<void>} */
+/**
+ * @param {HTMLFormElement} form
+ * @returns {Promise<void>}
+ */
 export function post(form) {
   const { post: route, body: fixed = "{}", then } = form.dataset;
   const [body, query] = [JSON.parse(fixed), new URLSearchParams()];
@@ -25,13 +32,22 @@ export function post(form) {
   }
   return act(then ? "Planning…" : "Working…", async () => {
     const headers = { "content-type": "application/json" };
-    const response = await call(`${route}?${query}`, { method: "POST", headers, body: JSON.stringify(body) });
+    const response = await call(`${route}?${query}`, {
+      method: "POST",
+      headers,
+      body: JSON.stringify(body),
+    });
     if (then) go(`${then}&id=${(await response.json()).id}`);
     else follow();
   });
 }
 
-/** A link could not carry the token. @param {string} route @param {string} name @returns {Promise<void>} */
+/**
+ * A link could not carry the token.
+ * @param {string} route
+ * @param {string} name
+ * @returns {Promise<void>}
+ */
 export function download(route, name) {
   return act("Working…", async () => {
     const href = URL.createObjectURL(await (await call(route)).blob());
@@ -40,7 +56,12 @@ export function download(route, name) {
   });
 }
 
-/** One at a time, so a double click acts once. @param {string} doing @param {() => Promise<void>} work @returns {Promise<void>} */
+/**
+ * One at a time, so a double click acts once.
+ * @param {string} doing
+ * @param {() => Promise<void>} work
+ * @returns {Promise<void>}
+ */
 async function act(doing, work) {
   if ("busy" in document.body.dataset) return;
   complain("");
@@ -55,13 +76,21 @@ async function act(doing, work) {
   }
 }
 
-/** @param {HTMLInputElement} input @returns {number | string | string[]} */
+/**
+ * @param {HTMLInputElement} input
+ * @returns {number | string | string[]}
+ */
 function valueOf(input) {
   if (input.type === "number") return input.valueAsNumber;
   return "list" in input.dataset ? input.value.split(",").filter((it) => it.trim()) : input.value;
 }
 
-/** @param {Record<string, any>} object @param {string[]} path @param {unknown} value @returns {void} */
+/**
+ * @param {Record<string, any>} object
+ * @param {string[]} path
+ * @param {unknown} value
+ * @returns {void}
+ */
 function put(object, [key, ...rest], value) {
   if (rest.length > 0) put((object[key] ??= {}), rest, value);
   else object[key] = value;

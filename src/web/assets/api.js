@@ -5,7 +5,10 @@ const TOKEN = "rackwise-token";
 
 /** The service answered, and said no. */
 export class Refusal extends Error {
-  /** @param {number} status @param {string} message */
+  /**
+   * @param {number} status
+   * @param {string} message
+   */
   constructor(status, message) {
     super(message);
     this.status = status;
@@ -17,14 +20,21 @@ export function hasToken() {
   return sessionStorage.getItem(TOKEN) !== null;
 }
 
-/** @param {string | null} token @returns {void} */
+/**
+ * @param {string | null} token
+ * @returns {void}
+ */
 export function setToken(token) {
   // Encoding changes no real token, and lets a mistyped one into a header to be refused.
   if (token) sessionStorage.setItem(TOKEN, encodeURIComponent(token.trim().toWellFormed()));
   else sessionStorage.removeItem(TOKEN);
 }
 
-/** @param {string} url @param {RequestInit} [options] @returns {Promise<Response>} */
+/**
+ * @param {string} url
+ * @param {RequestInit} [options]
+ * @returns {Promise<Response>}
+ */
 export async function call(url, options = {}) {
   const headers = new Headers(options.headers);
   if (hasToken()) headers.set("authorization", `Bearer ${sessionStorage.getItem(TOKEN)}`);

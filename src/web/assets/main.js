@@ -4,11 +4,14 @@
 import { download, navigate, post } from "./actions.js";
 import { setToken } from "./api.js";
 import { onKey } from "./keys.js";
-import { complain, element, follow, go, signOut } from "./live.js";
+import { complain, element, follow, go, retrace, signOut } from "./live.js";
 
 const THEME = "rackwise-theme";
 
-/** Going back to the system's theme forgets the choice. @returns {void} */
+/**
+ * Going back to the system's theme forgets the choice.
+ * @returns {void}
+ */
 function switchTheme() {
   const opposite = matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark";
   if (localStorage.getItem(THEME) === opposite) localStorage.removeItem(THEME);
@@ -21,7 +24,10 @@ function applyTheme() {
   document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
 }
 
-/** @param {MouseEvent} event @returns {void} */
+/**
+ * @param {MouseEvent} event
+ * @returns {void}
+ */
 function onClick(event) {
   const target = /** @type {Element} */ (event.target).closest("a, button, #problem");
   if (!(target instanceof HTMLElement)) return;
@@ -36,7 +42,10 @@ function onClick(event) {
   else if (target.id === "problem") complain("");
 }
 
-/** @param {SubmitEvent} event @returns {void} */
+/**
+ * @param {SubmitEvent} event
+ * @returns {void}
+ */
 function onSubmit(event) {
   const form = /** @type {HTMLFormElement} */ (event.target);
   event.preventDefault();
@@ -48,15 +57,23 @@ function onSubmit(event) {
   else navigate(form);
 }
 
-/** @param {Event} event @returns {void} */
+/**
+ * @param {Event} event
+ * @returns {void}
+ */
 function onChange(event) {
   const { form } = /** @type {HTMLInputElement} */ (event.target);
   if (form && "amends" in form.dataset) navigate(form);
 }
 
-/** A `title` alone would show late, and never to the keyboard. @param {Event} event @returns {void} */
+/**
+ * A `title` alone would show late, and never to the keyboard.
+ * @param {Event} event
+ * @returns {void}
+ */
 function readOut(event) {
-  element("readout").textContent = /** @type {Element} */ (event.target).closest(".node")?.getAttribute("title") ?? "";
+  element("readout").textContent =
+    /** @type {Element} */ (event.target).closest(".node")?.getAttribute("title") ?? "";
 }
 
 document.addEventListener("click", onClick);
@@ -65,6 +82,6 @@ document.addEventListener("change", onChange);
 document.addEventListener("keydown", onKey);
 document.addEventListener("focusin", readOut);
 document.addEventListener("pointerover", readOut);
-addEventListener("popstate", follow);
+addEventListener("popstate", retrace);
 applyTheme();
 follow();

@@ -3,11 +3,17 @@
 // no focus, scrolling, typing or open section.
 
 // The only way from text to markup, and only the service's own views are given to it.
-const policy = /** @type {any} */ (window).trustedTypes?.createPolicy("views", { createHTML: String });
+const policy = /** @type {any} */ (window).trustedTypes?.createPolicy("views", {
+  createHTML: String,
+});
 const withinDay = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 const withDate = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
-/** @param {Element} container @param {string} html @returns {void} */
+/**
+ * @param {Element} container
+ * @param {string} html
+ * @returns {void}
+ */
 export function show(container, html) {
   const template = document.createElement("template");
   template.innerHTML = policy?.createHTML(html) ?? html;
@@ -15,7 +21,10 @@ export function show(container, html) {
   patchChildren(container, template.content);
 }
 
-/** @param {HTMLTimeElement} element @returns {void} */
+/**
+ * @param {HTMLTimeElement} element
+ * @returns {void}
+ */
 function localise(element) {
   const time = new Date(element.dateTime);
   if (Number.isNaN(time.valueOf())) return;
@@ -24,15 +33,26 @@ function localise(element) {
   element.textContent = (isToday ? withinDay : withDate).format(time);
 }
 
-/** Nodes with the same key are the same thing. @param {Node} node @returns {string} */
+/**
+ * Nodes with the same key are the same thing.
+ * @param {Node} node
+ * @returns {string}
+ */
 function keyOf(node) {
   return `${node.nodeName} ${node instanceof Element ? node.getAttribute("data-key") : ""}`;
 }
 
-/** @param {Node} parent @param {Node} model @returns {void} */
+/**
+ * @param {Node} parent
+ * @param {Node} model
+ * @returns {void}
+ */
 function patchChildren(parent, model) {
   const spare = Map.groupBy([...parent.childNodes].reverse(), keyOf);
-  const pairs = [...model.childNodes].map((wanted) => ({ wanted, old: spare.get(keyOf(wanted))?.pop() }));
+  const pairs = [...model.childNodes].map((wanted) => ({
+    wanted,
+    old: spare.get(keyOf(wanted))?.pop(),
+  }));
   for (const gone of spare.values()) gone.forEach((node) => node.remove());
   let next = parent.firstChild;
   for (const { wanted, old } of pairs) {
@@ -42,7 +62,11 @@ function patchChildren(parent, model) {
   }
 }
 
-/** @param {Node} node @param {Node} model @returns {void} */
+/**
+ * @param {Node} node
+ * @param {Node} model
+ * @returns {void}
+ */
 function patch(node, model) {
   if (!(node instanceof Element && model instanceof Element)) {
     node.nodeValue = model.nodeValue;

@@ -4,13 +4,12 @@ use maud::{Markup, html};
 use serde_json::json;
 
 use super::Dashboard;
-use super::actions::Action;
+use super::button::Button;
 use crate::api::{ClusterFileStatus, RolloutState, RolloutView};
-use crate::model::counted;
 use crate::web::address::{Address, View};
 use crate::web::parts::{Tone, message, notice};
 use crate::web::sheet::left_out;
-use crate::wording::some_of;
+use crate::wording::{counted, some_of};
 
 const MOST_LISTED: usize = 5;
 
@@ -26,7 +25,8 @@ impl Dashboard<'_> {
             }
             @if !status.leads {
                 (notice(Tone::Plain, "standby", html! { p {
-                    strong { "This server stands by, " } "so it changes nothing and hears no agents. "
+                    strong { "This server stands by, " }
+                    "so it changes nothing and hears no agents. "
                     @if let Some(leader) = &status.leader { "The leader is " code { (leader) } "." }
                 } }))
             }
@@ -38,25 +38,30 @@ impl Dashboard<'_> {
                         "Most nodes fell silent at once, so their workers are left where they are."
                     }
                     @if self.may_administer() {
-                        (Action::post("v1/repair/resume").button("Give them up and repair"))
+                        (Button::post("v1/repair/resume").labelled("Give them up and repair"))
                     }
                 }))
             }
             @if !is_shown {
-                @for rollout in status.rollouts.iter().take(MOST_LISTED) { (rollout_alert(rollout)) }
+                @for rollout in status.rollouts.iter().take(MOST_LISTED) {
+                    (rollout_alert(rollout))
+                }
             }
         }
     }
 
     fn cluster_file_alerts(&self, file: &ClusterFileStatus) -> Markup {
         let preview = |label| {
-            let action = Action::preview(json!({ "cluster_edit": true }));
-            html! { @if self.may_administer() { (action.button(label)) } }
+            let action = Button::preview(json!({ "cluster_edit": true }));
+            html! { @if self.may_administer() { (action.labelled(label)) } }
         };
         html! {
             @if let Some(error) = &file.error {
                 (notice(Tone::Bad, "file error", html! {
-                    p { strong { "The cluster file has a mistake. " } "The last good one stays in force." }
+                    p {
+                        strong { "The cluster file has a mistake. " }
+                        "The last good one stays in force."
+                    }
                     pre tabindex="0" { (error) }
                 }))
             }

@@ -3,17 +3,18 @@
 use maud::{Markup, html};
 use serde_json::json;
 
-use super::actions::Action;
+use super::button::Button;
 use super::rollout::{progress_bar, state_badge};
 use super::{Dashboard, Heading};
 use crate::api::{Change, Proposal, RolloutState, RolloutView};
-use crate::model::{Goal, Keyword, Time, counted};
+use crate::model::{Goal, Keyword, Time};
 use crate::web::Scene;
 use crate::web::address::{Address, View};
 use crate::web::parts::{
     Tone, badge, card, facts, figure_column, message, moment, nothing, notice, table, text_column,
 };
 use crate::web::views::plan::{self, Progress};
+use crate::wording::counted;
 
 /// A stored plan, for the list.
 pub(crate) struct PlanEntry<'a> {
@@ -27,7 +28,7 @@ pub(crate) struct PlanEntry<'a> {
 }
 
 /// A stored plan, with all that its view needs.
-pub(crate) struct Draft<'a> {
+pub(crate) struct StoredPlan<'a> {
     pub proposal: Proposal,
     pub change: &'a Change,
     pub is_applied: bool,
@@ -45,7 +46,7 @@ impl Dashboard<'_> {
             @if self.may_administer() {
                 div.sides { (card("Rebalance", rebalance_form())) (card("Drain", drain_form())) }
             } @else {
-                (nothing("An admin can preview and apply a rebalance or a drain here, on the leader."))
+                (nothing("An admin can preview and apply a rebalance or a drain, on the leader."))
             }
             (self.nightly())
             (card("Rollouts", rollout_list(rollouts)))
@@ -62,65 +63,74 @@ impl Dashboard<'_> {
         };
         let next = nightly.next_at.map_or_else(|| badge(Tone::Warning, "paused"), moment);
         let body = html! {
-            (facts([("Schedule", Some(html! { code { (nightly.schedule) } })), ("Next", Some(next))]))
-            @if self.may_administer() { (Action::post(route).button(label)) }
+            (facts([
+                ("Schedule", Some(html! { code { (nightly.schedule) } })),
+                ("Next", Some(next)),
+            ]))
+            @if self.may_administer() { (Button::post(route).labelled(label)) }
         };
         card("The nightly rebalance", body)
     }
 
-    pub fn plan(&self, draft: &Draft<'_>) -> Markup {
-        let (sheet, Proposal { id, plan, .. }) = (self.sheet(), &draft.proposal);
+    pub fn plan(&self, stored: &StoredPlan<'_>) -> Markup {
+        let (sheet, Proposal { id, plan, .. }) = (self.sheet(), &stored.proposal);
         // A rollout that had to be planned again has other waves than the plan.
-        let progress = draft.rollout.filter(|it| it.waves == plan.waves.len()).map(|it| Progress {
-            waves_done: it.waves_done,
-            is_running: it.state == RolloutState::Running,
+        let progress = stored.rollout.filter(|it| it.waves == plan.waves.len()).map(|it| {
+            Progress { waves_done: it.waves_done, is_running: it.state == RolloutState::Running }
         });
-        let made = html! { (moment(draft.proposal.made_at)) " by " (draft.proposal.made_by) };
+        let made = html! { (moment(stored.proposal.made_at)) " by " (stored.proposal.made_by) };
         let body = html! {
-            (facts([("Change", Some(html! { (draft.change) })), ("Made", Some(made))]))
-            (self.next_step(draft))
-            @for warning in &draft.proposal.warnings {
+            (facts([("Change", Some(html! { (stored.change) })), ("Made", Some(made))]))
+            (self.next_step(stored))
+            @for warning in &stored.proposal.warnings {
                 (notice(Tone::Warning, "warning", message(warning)))
             }
             (plan::tiles(plan))
-            (plan::shortfalls(&sheet, plan, &draft.proposal.undrained))
-            @if let Some(preview) = &draft.preview { (plan::maps(&sheet, plan, preview.each_ref())) }
+            (plan::shortfalls(&sheet, plan, &stored.proposal.undrained))
+            @if let Some(preview) = &stored.preview {
+                (plan::maps(&sheet, plan, preview.each_ref()))
+            }
             (plan::waves(&sheet, plan, progress))
             (plan::topologies(&sheet, plan))
         };
         let actions = html! {
-            @if draft.preview.is_some() {
+            @if stored.preview.is_some() {
                 button type="button" data-download={ "v1/plans/" (id) "/report" }
                     data-file={ "plan-" (id) ".html" } { "Save as a report" }
             }
         };
-        let badges = plan_badge(draft.is_applied, draft.proposal.stale);
+        let badges = plan_badge(stored.is_applied, stored.proposal.stale);
         self.framed(Heading { badges, actions, ..Heading::new(format!("Plan {id}")) }, body)
     }
 
-    fn next_step(&self, draft: &Draft<'_>) -> Markup {
-        let may_act = draft.refusal.is_none() && self.status.leads;
-        if draft.is_applied {
-            return draft.rollout.map(|rollout| self.progress(rollout)).unwrap_or_default();
+    fn next_step(&self, stored: &StoredPlan<'_>) -> Markup {
+        let may_act = stored.refusal.is_none() && self.status.leads;
+        if stored.is_applied {
+            return stored.rollout.map(|rollout| self.progress(rollout)).unwrap_or_default();
         }
-        if draft.proposal.stale {
+        if stored.proposal.stale {
             let body = html! {
                 p { strong { "Things have changed since, " } "so this plan cannot be applied." }
-                @if may_act { (Action::preview(json!(draft.change)).button("Preview it again")) }
+                @if may_act { (Button::preview(json!(stored.change)).labelled("Preview it again")) }
             };
             return notice(Tone::Warning, "stale", body);
         }
         let why = html! {
-            label { "Reason" input name="why" size="28" maxlength="500" placeholder="for the history"; }
+            label {
+                "Reason" input name="why" size="28" maxlength="500" placeholder="for the history";
+            }
         };
-        let apply = Action::post(format!("v1/plans/{}/apply", draft.proposal.id)).asking(why);
-        let restarts = counted(draft.proposal.plan.restarts.total(), "worker");
+        let apply = Button::post(format!("v1/plans/{}/apply", stored.proposal.id)).asking(why);
+        let restarts = counted(stored.proposal.plan.restarts.total(), "worker");
         let body = html! {
             p {
-                strong { "Nothing has happened yet. " } "Applying this plan restarts " (restarts) ". "
-                @if let Some(refusal) = &draft.refusal { "You cannot apply it: " (message(refusal)) "." }
+                strong { "Nothing has happened yet. " }
+                "Applying this plan restarts " (restarts) ". "
+                @if let Some(refusal) = &stored.refusal {
+                    "You cannot apply it: " (message(refusal)) "."
+                }
             }
-            @if may_act { (apply.primary().button("Apply")) }
+            @if may_act { (apply.primary().labelled("Apply")) }
         };
         notice(Tone::Busy, "apply", body)
     }
@@ -128,23 +138,31 @@ impl Dashboard<'_> {
 
 fn rebalance_form() -> Markup {
     let fields = html! {
-        label { "Goal" select name="rebalance.goal" { @for goal in Goal::ALL { option { (goal) } } } }
+        label {
+            "Goal" select name="rebalance.goal" { @for goal in Goal::ALL { option { (goal) } } }
+        }
         label {
             "Most restarts"
-            input type="number" name="rebalance.max_restarts" min="0" max=(u32::MAX) placeholder="no cap";
+            input type="number" name="rebalance.max_restarts" min="0" max=(u32::MAX)
+                placeholder="no cap";
         }
     };
     html! {
         (nothing("Move workers for less traffic, an even load or fewer nodes."))
-        (Action::preview(json!({})).asking(fields).primary().button("Preview a rebalance"))
+        (Button::preview(json!({})).asking(fields).primary().labelled("Preview a rebalance"))
     }
 }
 
 fn drain_form() -> Markup {
-    let fields = html! { label { "Nodes, hosts or racks" input name="drain" data-list required placeholder="with commas between"; } };
+    let fields = html! {
+        label {
+            "Nodes, hosts or racks"
+            input name="drain" data-list required placeholder="with commas between";
+        }
+    };
     html! {
         (nothing("Move all workers off, and give them no more."))
-        (Action::preview(json!({})).asking(fields).primary().button("Preview a drain"))
+        (Button::preview(json!({})).asking(fields).primary().labelled("Preview a drain"))
     }
 }
 
@@ -184,12 +202,20 @@ fn rollout_list(rollouts: &[&RolloutView]) -> Markup {
     let rows = html! {
         @for rollout in rollouts {
             tr data-key=(rollout.id) {
-                td { a href=(Address::numbered(View::Rollout, rollout.id)) { "Rollout " (rollout.id) } }
+                td {
+                    a href=(Address::numbered(View::Rollout, rollout.id)) {
+                        "Rollout " (rollout.id)
+                    }
+                }
                 td { (state_badge(rollout.state)) }
                 td { (rollout.kind) }
                 td { (moment(rollout.started_at)) }
                 td.name { (rollout.started_by) }
-                td { span.meter { (progress_bar(rollout)) span { (rollout.waves_done) " of " (rollout.waves) } } }
+                td {
+                    span.meter {
+                        (progress_bar(rollout)) span { (rollout.waves_done) " of " (rollout.waves) }
+                    }
+                }
                 td.figure { (rollout.restarts_done) " of " (rollout.restarts) }
             }
         }

@@ -17,7 +17,9 @@ impl Dashboard<'_> {
             @for event in &events.items {
                 tr data-key=(event.id) {
                     td { (moment(event.at)) }
-                    td { a href=(Address { kind: event.kind.clone(), ..before(0) }) { (event.kind) } }
+                    td {
+                        a href=(Address { kind: event.kind.clone(), ..before(0) }) { (event.kind) }
+                    }
                     td { (self.subject(event)) }
                     td.prose { (story(event)) }
                     td.name { (event.actor) }
@@ -26,7 +28,9 @@ impl Dashboard<'_> {
         };
         let headings = ["When", "Kind", "Subject", "What happened", "By"].map(text_column);
         let body = html! { section.card {
-            @if events.items.is_empty() { (nothing("No events.")) } @else { (table(headings, rows)) }
+            @if events.items.is_empty() { (nothing("No events.")) } @else {
+                (table(headings, rows))
+            }
             nav.pager aria-label="Pages" {
                 @if *id > 0 { a href=(before(0)) { "Newest" } }
                 @if let Some(last) = events.next.as_ref().and(events.items.last()) {

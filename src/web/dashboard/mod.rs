@@ -1,8 +1,8 @@
 //! The dashboard: the shared views in a frame, with what only a running service has.
 
-mod actions;
 mod alerts;
 mod assets;
+mod button;
 mod changes;
 mod events;
 mod places;
@@ -13,7 +13,7 @@ mod topologies;
 use maud::{Markup, html};
 
 pub(crate) use assets::{POLICY, SHELL, asset};
-pub(crate) use changes::{Draft, PlanEntry};
+pub(crate) use changes::{PlanEntry, StoredPlan};
 pub(crate) use rollout::{Outlook, PendingStep};
 
 use super::address::{Address, View};

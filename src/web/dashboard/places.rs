@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use serde_json::json;
 
-use super::actions::Action;
+use super::button::Button;
 use super::{Dashboard, Heading};
 use crate::api::{Event, NodeSummary};
 use crate::model::{NodeId, NodeState, RackId, Speller};
@@ -37,7 +37,8 @@ impl Dashboard<'_> {
         let body = html! {
             @if self.scene.residents.is_empty() {
                 (notice(Tone::Plain, "empty", html! { p {
-                    "Nothing has been submitted yet. Try " code { "rackwise submit topologies/" } "."
+                    "Nothing has been submitted yet. Try "
+                    code { "rackwise submit topologies/" } "."
                 } }))
             }
             (summary::cluster(self.scene))
@@ -72,7 +73,11 @@ impl Dashboard<'_> {
         let body = html! {
             ul.brief {
                 @for &id in nodes.iter().take(MOST_BESIDE) {
-                    li { (sheet.node_link(&self.scene.cluster.node(id).name)) span { (node::badges(&sheet, id)) } }
+                    li {
+                        (sheet.node_link(&self.scene.cluster.node(id).name)) span {
+                            (node::badges(&sheet, id))
+                        }
+                    }
                 }
             }
             (left_out(nodes.len().saturating_sub(MOST_BESIDE)))
@@ -123,12 +128,15 @@ impl Dashboard<'_> {
         };
         html! {
             @if self.may_administer() {
-                @if any(&[NodeState::Active]) { (Action::mark("v1/cordon", place).button("Cordon")) }
+                @if any(&[NodeState::Active]) {
+                    (Button::mark("v1/cordon", place).labelled("Cordon"))
+                }
                 @if any(&[NodeState::Cordoned, NodeState::Draining]) {
-                    (Action::mark("v1/uncordon", place).button("Uncordon"))
+                    (Button::mark("v1/uncordon", place).labelled("Uncordon"))
                 }
                 @if any(&[NodeState::Active, NodeState::Cordoned]) {
-                    (Action::preview(json!({ "drain": [place] })).primary().button("Preview a drain"))
+                    (Button::preview(json!({ "drain": [place] })).primary()
+                        .labelled("Preview a drain"))
                 }
             }
         }

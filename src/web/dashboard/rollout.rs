@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
-use super::actions::Action;
+use super::button::Button;
 use super::{Dashboard, Heading};
 use crate::api::{RolloutState, RolloutView};
-use crate::model::counted;
 use crate::web::address::{Address, View};
 use crate::web::parts::{Tone, badge, bar, card, facts, message, moment, table, text_column};
 use crate::web::views::map::Map;
+use crate::wording::counted;
 
 /// With more waves than this, the bar is not divided.
 const MOST_SEGMENTS: usize = 60;
@@ -42,12 +42,13 @@ impl Dashboard<'_> {
         let nodes: BTreeSet<_> = nodes.collect();
         let plan =
             plan.map(|id| html! { a href=(Address::numbered(View::Plan, id)) { "Plan " (id) } });
+        let started = html! { (moment(rollout.started_at)) " by " (rollout.started_by) };
         let body = html! {
             (facts([
                 ("Kind", Some(html! { (rollout.kind) })),
                 ("Goal", rollout.rebalance.as_ref().map(|it| html! { (it.goal) })),
                 ("Carries out", plan),
-                ("Started", Some(html! { (moment(rollout.started_at)) " by " (rollout.started_by) })),
+                ("Started", Some(started)),
             ]))
             (self.progress(rollout))
             @if !steps.is_empty() {
@@ -60,28 +61,31 @@ impl Dashboard<'_> {
 
     pub(super) fn progress(&self, rollout: &RolloutView) -> Markup {
         let RolloutView { id, state, waves, waves_done, restarts, restarts_done, .. } = *rollout;
-        let steer = |verb: &str| Action::post(format!("v1/rollouts/{id}/{verb}"));
+        let steer = |verb: &str| Button::post(format!("v1/rollouts/{id}/{verb}"));
+        // A round would take up again any that is not a rebalance.
+        let is_steerable = rollout.rebalance.is_some() && !state.is_final();
         html! {
             section.card.progress {
                 div.heading {
                     p role="status" {
                         a href=(Address::numbered(View::Rollout, id)) { "Rollout " (id) } " "
-                        (state_badge(state)) " " (waves_done) " of " (counted(waves, "wave")) " and "
+                        (state_badge(state)) " "
+                        (waves_done) " of " (counted(waves, "wave")) " and "
                         (restarts_done) " of " (counted(restarts, "restart")) " done"
                     }
                     div.actions {
-                        // Only a rebalance can be steered: a round would take any other up again.
-                        @if self.may_administer() && rollout.rebalance.is_some() && !state.is_final() {
-                            @if state.is_active() { (steer("pause").button("Pause")) }
-                            @else { (steer("resume").button("Resume")) }
-                            (steer("cancel").button("Cancel the rest"))
+                        @if is_steerable && self.may_administer() {
+                            @if state.is_active() { (steer("pause").labelled("Pause")) }
+                            @else { (steer("resume").labelled("Resume")) }
+                            (steer("cancel").labelled("Cancel the rest"))
                         }
                     }
                 }
                 @if (1..=MOST_SEGMENTS).contains(&waves) {
                     ol.segments aria-hidden="true" {
                         @for wave in 0..waves {
-                            li.done[wave < waves_done].current[wave == waves_done && state.is_active()] { (wave + 1) }
+                            @let is_current = wave == waves_done && state.is_active();
+                            li.done[wave < waves_done].current[is_current] { (wave + 1) }
                         }
                     }
                 } @else { (progress_bar(rollout)) }
@@ -105,7 +109,9 @@ impl Dashboard<'_> {
                 }
             }
         };
-        html! { (table(["Wave", "Step", "Topology", "Slot", "State"].map(text_column), rows)) (rest) }
+        html! {
+            (table(["Wave", "Step", "Topology", "Slot", "State"].map(text_column), rows)) (rest)
+        }
     }
 }
 

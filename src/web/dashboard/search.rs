@@ -41,8 +41,8 @@ impl Dashboard<'_> {
             (found("Racks", &racks, |it| sheet.rack_link(it)))
             @if !nodes.is_empty() { (card("Nodes", html! { (node::list(&sheet, shown)) (rest) })) }
             @if residents.len() + owners.len() + racks.len() + nodes.len() == 0 {
-                (nothing("Nothing matches. Give a part of the name of a topology, component, owner, \
-                    rack or node; a label such as zone=east; or a state such as dead."))
+                (nothing("Nothing matches. Give a part of the name of a topology, component, \
+                    owner, rack or node; a label such as zone=east; or a state such as dead."))
             }
         };
         self.framed(Heading { kind: "Search for", ..Heading::new(&self.address.search) }, body)

@@ -4,12 +4,13 @@ use maud::{Markup, html};
 
 use super::{Dashboard, Heading};
 use crate::api::{Event, TopologySummary};
-use crate::model::{Status, counted};
+use crate::model::Status;
 use crate::scheduler::OwnerReport;
 use crate::scheduler::questions::Explanation;
 use crate::web::address::{Address, View};
 use crate::web::parts::{Tone, badge, card, facts, message, moment, nothing, status_badge};
 use crate::web::views::{owners, topologies, topology};
+use crate::wording::counted;
 
 impl Dashboard<'_> {
     pub fn topologies(&self) -> Markup {
@@ -40,7 +41,8 @@ impl Dashboard<'_> {
             @if summary.terminated { " " (badge(Tone::Bad, "terminated")) }
             @if summary.pinned { " " (badge(Tone::Plain, "pinned")) }
             @if summary.pending_steps > 0 {
-                " " (badge(Tone::Busy, format!("{} to come", counted(summary.pending_steps, "step"))))
+                " "
+                (badge(Tone::Busy, format!("{} to come", counted(summary.pending_steps, "step"))))
             }
         };
         let submitted = html! { (moment(summary.submitted_at)) " by " (summary.submitted_by) };

@@ -33,6 +33,7 @@ fn document(origin: &Origin, subject: &str, sections: &[(&str, &str, Markup)]) -
     );
     let sections = sections.iter().filter(|(.., body)| !body.0.is_empty());
     let made = html! { (moment(origin.made_at)) " by rackwise " (env!("CARGO_PKG_VERSION")) };
+    let request = html! { code { (origin.request) } };
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -54,7 +55,7 @@ fn document(origin: &Origin, subject: &str, sections: &[(&str, &str, Markup)]) -
                 }
                 main {
                     header.heading { div { p.kind { (origin.kind) } h1.name { (subject) } } }
-                    (facts([("Made", Some(made)), ("For", Some(html! { code { (origin.request) } }))]))
+                    (facts([("Made", Some(made)), ("For", Some(request))]))
                     @for (id, _, body) in sections { div id=(id) { (body) } }
                 }
             }

@@ -21,12 +21,16 @@ pub(super) struct Line {
 pub(super) fn plot(title: &str, lines: &[Line]) -> Markup {
     let body = html! {
         // plotters is given numbers only, so no name can get into its markup.
-        @if let Ok(svg) = draw(lines) { div.plot role="img" aria-label=(title) { (PreEscaped(svg)) } }
+        @if let Ok(svg) = draw(lines) {
+            div.plot role="img" aria-label=(title) { (PreEscaped(svg)) }
+        }
         @else { (nothing("It could not be drawn.")) }
         ul.legend {
             @for (index, line) in lines.iter().enumerate() {
                 li {
-                    svg.sample aria-hidden="true" { polyline points="0,5 26,5" stroke={ "#00000" (index + 1) } {} }
+                    svg.sample aria-hidden="true" {
+                        polyline points="0,5 26,5" stroke={ "#00000" (index + 1) } {}
+                    }
                     span.name { (line.label) }
                 }
             }

@@ -12,7 +12,7 @@ use crate::web::parts::{card, nothing, status_badge};
 use crate::web::sheet::{Medium, Sheet, anchor};
 use crate::web::views::map::Map;
 use crate::web::views::{node, owners, plan, summary, topologies, topology};
-use crate::web::{Gauges, Reading, Scene};
+use crate::web::{Gauges, NodeReading, Scene};
 
 /// Beyond these a report has only the map and the table, and stays small enough to attach.
 const MOST_TOPOLOGIES_OPENED: usize = 500;
@@ -42,9 +42,12 @@ impl<'a> Recorded<'a> {
 }
 
 impl Gauges for Recorded<'_> {
-    fn node(&self, name: &str) -> Reading {
+    fn node(&self, name: &str) -> NodeReading {
         let measured = self.state.nodes.get(name).and_then(|it| it.load.measured.as_ref());
-        Reading { excluded: self.excluded.get(name).copied(), measured: measured.map(|it| it.used) }
+        NodeReading {
+            excluded: self.excluded.get(name).copied(),
+            measured: measured.map(|it| it.used),
+        }
     }
 }
 
@@ -104,14 +107,17 @@ fn panels(sheet: &Sheet<'_>, opened: &[View]) -> Markup {
     html! {
         @if opened.contains(&View::Topology) {
             @for it in &sheet.scene.residents {
-                @let about = html! { (status_badge(it.entry.status)) " " small.name { "of " (it.owner()) } };
+                @let about = html! {
+                    (status_badge(it.entry.status)) " " small.name { "of " (it.owner()) }
+                };
                 (panel(View::Topology, it.name(), about, topology::overview(sheet, it)))
             }
         } @else { (nothing("With so many topologies, their graphs are left out.")) }
         @if opened.contains(&View::Node) {
             @for id in cluster.node_ids() {
                 (panel(View::Node, &cluster.node(id).name, node::badges(sheet, id), html! {
-                    (node::description(sheet, id)) (node::tiles(sheet, id)) (node::workers(sheet, id))
+                    (node::description(sheet, id)) (node::tiles(sheet, id))
+                    (node::workers(sheet, id))
                 }))
             }
         } @else { (nothing("With so many nodes and workers, the lists of workers are left out.")) }
@@ -121,7 +127,9 @@ fn panels(sheet: &Sheet<'_>, opened: &[View]) -> Markup {
 fn panel(view: View, name: &str, badges: Markup, body: Markup) -> Markup {
     html! {
         article.panel id=(anchor(view, name)) {
-            header.heading { h2 { span.name { (name) } " " (badges) } a.button href="#closed" { "Close" } }
+            header.heading {
+                h2 { span.name { (name) } " " (badges) } a.button href="#closed" { "Close" }
+            }
             (body)
         }
     }

@@ -7,14 +7,13 @@ use maud::{Markup, html};
 use super::plot::{Line, MOST_LINES, plot};
 use super::round::{Recorded, racks};
 use super::{Origin, document};
-use crate::model::counted;
 use crate::scheduler::HealthReport;
 use crate::simulator::{Contender, Period, Recording, Trial, measures};
 use crate::web::Scene;
 use crate::web::parts::{card, figure_column, nothing, table, text_column, tile};
 use crate::web::sheet::{Medium, Sheet};
 use crate::web::views::summary;
-use crate::wording::{percent, span};
+use crate::wording::{counted, percent, span};
 
 type Gauge = fn(&Period) -> Option<f64>;
 
@@ -82,10 +81,11 @@ pub(crate) fn of_simulation(
 }
 
 fn headlines(trial: &Trial) -> Markup {
+    let measures = measures(from_ref(trial));
     html! {
         p { (trial.headline()) }
         dl.tiles {
-            @for measure in measures(from_ref(trial)).iter().filter(|it| HEADLINES.contains(&&*it.key)) {
+            @for measure in measures.iter().filter(|it| HEADLINES.contains(&&*it.key)) {
                 (tile(&measure.label, measure.cell(&trial.summary.overall), ""))
             }
         }
@@ -108,7 +108,8 @@ fn plots_of_one(trial: &Trial, recording: &Recording) -> Markup {
     html! {
         div.plots {
             @for (title, gauges) in PLOTS {
-                (plot(title, &gauges.iter().map(|(label, gauge)| line(label, recording, gauge)).collect::<Vec<_>>()))
+                @let lines = gauges.iter().map(|(label, gauge)| line(label, recording, gauge));
+                (plot(title, &lines.collect::<Vec<_>>()))
             }
             (plot("CPU reserved by the largest owners, %", &of_owners.collect::<Vec<_>>()))
         }
@@ -132,7 +133,9 @@ fn plots_of_several(trials: &[Trial], seeds: usize) -> Markup {
             }
         }
         @if seeds > 1 { (nothing("The plots are of the first seed.")) }
-        @if recorded().count() > MOST_LINES { (nothing(&format!("Only the first {MOST_LINES} columns are plotted."))) }
+        @if recorded().count() > MOST_LINES {
+            (nothing(&format!("Only the first {MOST_LINES} columns are plotted.")))
+        }
     }
 }
 
@@ -141,7 +144,10 @@ fn by_owner(trial @ Trial { summary, .. }: &Trial) -> Markup {
     let shares = html! {
         @for it in &summary.owners {
             td.figure { @for (pool, share) in &it.shares {
-                div { @if it.shares.len() > 1 { (pool) ": " } (percent(share.actual)) " of " (percent(share.fair)) }
+                div {
+                    @if it.shares.len() > 1 { (pool) ": " }
+                    (percent(share.actual)) " of " (percent(share.fair))
+                }
             } }
         }
     };
@@ -160,7 +166,11 @@ fn by_owner(trial @ Trial { summary, .. }: &Trial) -> Markup {
 
 fn comparison(trials: &[Trial], seeds: usize) -> Markup {
     let contenders = &Contender::all(trials, seeds);
-    let heading = |it: &Contender<'_>| html! { th.figure scope="col" { span.name { (it.cluster) } br; (it.strategy) } };
+    let heading = |it: &Contender<'_>| {
+        html! {
+            th.figure scope="col" { span.name { (it.cluster) } br; (it.strategy) }
+        }
+    };
     let rows = html! {
         @for measure in &measures(trials) {
             tr {
@@ -182,5 +192,9 @@ fn at_the_end(Recording { end, .. }: &Recording) -> Markup {
     let health = HealthReport::default();
     let gauges = Recorded::new(&end.state, &health);
     let sheet = Sheet { scene: &scene, gauges: &gauges, medium: Medium::Report(&[]) };
-    html! { @if !scene.residents.is_empty() { h2.part { "At the end" } (summary::cluster(&scene)) (racks(&sheet)) } }
+    html! {
+        @if !scene.residents.is_empty() {
+            h2.part { "At the end" } (summary::cluster(&scene)) (racks(&sheet))
+        }
+    }
 }

@@ -8,11 +8,12 @@ use std::collections::BTreeSet;
 use maud::{Markup, html};
 
 use super::node::{Condition, load};
-use crate::model::{Keyword, NodeId, RackId, counted};
+use crate::model::{Keyword, NodeId, RackId};
 use crate::web::address::{Colour, View};
 use crate::web::parts::count;
 use crate::web::scene::Fill;
 use crate::web::sheet::{Sheet, pager};
+use crate::wording::counted;
 
 /// A cluster up to this size has cells that are large enough for a name.
 const MOST_ROOMY_NODES: usize = 96;

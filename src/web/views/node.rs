@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::summary::fill_tiles;
 use crate::api::{WorkerReport, WorkerState};
-use crate::model::{Amount, CpuMemory, Exclusion, NodeId, NodeState, Worker, counted, keywords};
+use crate::model::{Amount, CpuMemory, Exclusion, NodeId, NodeState, Worker, keywords};
 use crate::placement::footprint;
 use crate::web::parts::{
     Tone, badge, bar, cores, facts, figure_column, memory, message, meter, nothing, table,
@@ -12,7 +12,7 @@ use crate::web::parts::{
 };
 use crate::web::scene::Resident;
 use crate::web::sheet::Sheet;
-use crate::wording::{held, percent};
+use crate::wording::{counted, held, percent};
 
 keywords! {
     /// Why a node takes no work, the gravest first.
@@ -57,7 +57,9 @@ impl Condition {
 
 pub(in crate::web) fn badges(sheet: &Sheet<'_>, node: NodeId) -> Markup {
     html! {
-        @for condition in Condition::all_of(sheet, node) { (badge(condition.tone(), condition)) " " }
+        @for condition in Condition::all_of(sheet, node) {
+            (badge(condition.tone(), condition)) " "
+        }
         @if Condition::of(sheet, node).is_none() { (badge(Tone::Good, NodeState::Active)) }
     }
 }
@@ -74,7 +76,8 @@ pub(in crate::web) fn tiles(sheet: &Sheet<'_>, id: NodeId) -> Markup {
         dl.tiles {
             (fill_tiles(sheet.scene.fill([id])))
             @if let Some((used, load)) = measured {
-                (tile("CPU measured", percent(load.cpu), html! { (bar(load.cpu)) (cores(used.cpu)) }))
+                (tile("CPU measured", percent(load.cpu),
+                    html! { (bar(load.cpu)) (cores(used.cpu)) }))
                 (tile("Memory measured", percent(load.memory),
                     html! { (bar(load.memory)) (memory(used.memory)) }))
             }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use maud::{Markup, html};
 
 use super::map::{Map, framed};
-use crate::model::{Status, counted};
+use crate::model::Status;
 use crate::scheduler::{Action, Plan, PlanFigures, RemovedTopology, Step, TopologyChange, Wave};
 use crate::web::parts::{
     Tone, badge, card, count, figure_column, message, notice, status_badge, table, text_column,
@@ -13,7 +13,7 @@ use crate::web::parts::{
 };
 use crate::web::scene::Scene;
 use crate::web::sheet::{Sheet, left_out};
-use crate::wording::{decimal, held, percent};
+use crate::wording::{counted, decimal, held, percent};
 
 /// Over all waves. A longer plan lists the first steps of each.
 const MOST_STEPS_LISTED: usize = 3000;

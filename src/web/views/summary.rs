@@ -2,10 +2,10 @@
 
 use maud::{Markup, html};
 
-use crate::model::{NodeState, Status, counted};
+use crate::model::{NodeState, Status};
 use crate::web::parts::{cores, count, memory, tile, usage_tile, whole};
 use crate::web::scene::{Fill, Scene};
-use crate::wording::decimal;
+use crate::wording::{counted, decimal};
 
 pub(in crate::web) fn cluster(scene: &Scene) -> Markup {
     let cluster = &scene.cluster;

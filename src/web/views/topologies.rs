@@ -5,14 +5,13 @@ use std::cmp::{Ordering, Reverse};
 use maud::{Markup, html};
 
 use super::reach;
-use crate::model::counted;
 use crate::web::address::{Address, Sort, View};
 use crate::web::parts::{
     cores, count, figure_column, memory, message, nothing, status_badge, table, text_column,
 };
 use crate::web::scene::Resident;
 use crate::web::sheet::Sheet;
-use crate::wording::decimal;
+use crate::wording::{counted, decimal};
 
 const MOST_LARGEST: usize = 8;
 
@@ -37,7 +36,9 @@ pub(in crate::web) fn list(sheet: &Sheet<'_>, mut residents: Vec<&Resident>) -> 
         heading("Cost", Sort::Cost),
         text_column("How far tuples travel"),
     ];
-    html! { (table(headings, html! { @for it in shown { (row(sheet, it)) } })) (rest) (reach::legend()) }
+    html! {
+        (table(headings, html! { @for it in shown { (row(sheet, it)) } })) (rest) (reach::legend())
+    }
 }
 
 fn compare(sort: Sort, a: &Resident, b: &Resident) -> Ordering {
@@ -115,7 +116,9 @@ pub(in crate::web) fn largest(sheet: &Sheet<'_>, address: &Address) -> Markup {
                 td.figure { (count(it.figures.workers)) }
                 td.figure { (cores(it.reserved.cpu)) }
                 (traffic(it))
-                td { @if !it.nodes.is_empty() { a href=(lit) { (counted(it.nodes.len(), "node")) } } }
+                td {
+                    @if !it.nodes.is_empty() { a href=(lit) { (counted(it.nodes.len(), "node")) } }
+                }
             }
         }
     };
@@ -133,7 +136,10 @@ pub(in crate::web) fn waiting(sheet: &Sheet<'_>) -> Markup {
         ul.entries {
             @for resident in shown {
                 li data-key=(resident.name()) {
-                    h3 { (sheet.topology_link(resident.name())) " " (status_badge(resident.entry.status)) }
+                    h3 {
+                        (sheet.topology_link(resident.name())) " "
+                        (status_badge(resident.entry.status))
+                    }
                     p.quiet {
                         (counted(resident.topology.executors() as usize, "executor")) " of "
                         (sheet.owner_link(resident.owner()))
@@ -150,7 +156,9 @@ pub(super) fn reason(sheet: &Sheet<'_>, resident: &Resident) -> Markup {
     html! {
         p { (message(resident.entry.reason.as_deref().unwrap_or("No round has tried it yet."))) }
         @if sheet.address().is_some() {
-            p { a href=(Address::named(View::Remedies, resident.name())) { "What would place it?" } }
+            p {
+                a href=(Address::named(View::Remedies, resident.name())) { "What would place it?" }
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::map::Map;
 use super::{graph, node, reach, topologies};
-use crate::model::{Status, counted};
+use crate::model::Status;
 use crate::placement::{NetworkCost, stream_costs};
 use crate::web::address::{Address, View};
 use crate::web::parts::{
@@ -12,7 +12,7 @@ use crate::web::parts::{
 };
 use crate::web::scene::Resident;
 use crate::web::sheet::{Sheet, left_out};
-use crate::wording::{decimal, percent};
+use crate::wording::{counted, decimal, percent};
 
 const MOST_STREAMS_LISTED: usize = 200;
 
@@ -30,7 +30,9 @@ pub(in crate::web) fn overview(sheet: &Sheet<'_>, resident: &Resident) -> Markup
             (graph::draw(topology, costs.as_deref()))
             @if let Some(costs) = costs.filter(|costs| !costs.is_empty()) {
                 (reach::legend())
-                details { summary { "Each stream, the costliest first" } (streams(resident, &costs)) }
+                details {
+                    summary { "Each stream, the costliest first" } (streams(resident, &costs))
+                }
             }
         }))
         @if !resident.nodes.is_empty() { (card("Footprint", footprint(sheet, resident))) }
@@ -71,7 +73,8 @@ fn streams(resident: &Resident, costs: &[(NetworkCost, f64)]) -> Markup {
                 td.name { (stream.to) }
                 td { (stream.grouping) }
                 td { (reach::bar(network)) }
-                @for share in [network.cross_worker, network.cross_node, network.cross_rack, share] {
+                @let NetworkCost { cross_worker, cross_node, cross_rack, .. } = network;
+                @for share in [cross_worker, cross_node, cross_rack, share] {
                     td.figure { (percent(share)) }
                 }
             }
@@ -87,7 +90,11 @@ fn footprint(sheet: &Sheet<'_>, resident: &Resident) -> Markup {
     html! {
         (Map::around(sheet, &resident.nodes).draw(sheet))
         @if sheet.address().is_some() {
-            p { a href=(Address::named(View::Racks, resident.name())) { "Light it on the whole map" } }
+            p {
+                a href=(Address::named(View::Racks, resident.name())) {
+                    "Light it on the whole map"
+                }
+            }
         }
     }
 }

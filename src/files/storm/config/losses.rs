@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::keys::{OF_COMPONENTS, USED};
 use super::settings::{Settings, number};
 use super::{Conversion, Spot};
-use crate::model::{SpecPart, counted};
+use crate::model::SpecPart;
+use crate::wording::counted;
 
 /// Keys named in the one line about those that do not bear on scheduling.
 const MAX_NAMED: usize = 8;

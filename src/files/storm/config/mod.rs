@@ -17,8 +17,9 @@ use crate::files::{Diagnostic, Loaded, Place, Report, Severity};
 use crate::model::limits::{MAX_AMOUNT, MAX_CUSTOM_RESOURCES};
 use crate::model::{
     Ackers, Amount, Component, Fault, Location, Mistake, Request, Role, SharedMemory, SpecPart,
-    Stream, Topology, TopologySpec, counted,
+    Stream, Topology, TopologySpec,
 };
+use crate::wording::counted;
 
 /// A topology as Storm holds it.
 #[derive(Default)]

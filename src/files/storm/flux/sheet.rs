@@ -53,7 +53,8 @@ impl Lines {
             let index = self.origins.get(flaw.line.saturating_sub(1));
             let written = index.map_or("", |&index| &self.written[index]);
             let fix = if placeholders(written).next().is_some() {
-                "check the value that fills this line's placeholder; its quotes are taken as they are"
+                "check the value that fills this line's placeholder; its quotes are taken as they \
+                 are"
             } else if written.contains('\u{a0}') {
                 "retype this line: it holds a no-break space"
             } else {

@@ -10,7 +10,8 @@ use super::{COPY_AGAIN, MAX_CONF_BYTES};
 use crate::files::storm::config::{ComponentDescription, Description, affects_scheduling};
 use crate::files::{Diagnostic, Place, Report, Severity};
 use crate::model::limits::MAX_AMOUNT;
-use crate::model::{Amount, Grouping, Role, SharedMemory, Stream, counted};
+use crate::model::{Amount, Grouping, Role, SharedMemory, Stream};
+use crate::wording::counted;
 
 pub(super) const NAME: &str = "topology.name";
 

@@ -16,9 +16,10 @@ use sha2::{Digest, Sha256};
 use crate::model::{
     Ackers, Amount, Cluster, Component, DEFAULT_NAME, Domain, Keyword, Machine, Node, NodeFilter,
     Owner, Placement, Request, Resources, Rules, SharedMemory, Spread, StrategyChoice, Topology,
-    TopologyPlacement, TopologySpec, hexadecimal, keywords,
+    TopologyPlacement, TopologySpec, keywords,
 };
 use crate::scheduler::Snapshot;
+use crate::wording::hexadecimal;
 
 /// SHA-256 hashes, in hexadecimal, of the three parts of a snapshot.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

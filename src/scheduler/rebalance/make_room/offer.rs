@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::model::{counted, first_few};
+use crate::wording::{counted, first_few};
 
 /// The most moves that the one-line form names.
 const MOST_NAMED: usize = 4;

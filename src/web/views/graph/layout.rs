@@ -61,7 +61,8 @@ impl Layout {
         self.routes.push(route);
     }
 
-    /// Sweeps to and fro, drawing each spot level with its neighbours, which also uncrosses streams.
+    /// Sweeps to and fro, drawing each spot level with its neighbours, which also uncrosses
+    /// streams.
     fn arrange(&mut self) {
         let mut columns = vec![Vec::new(); self.columns];
         self.spots.iter().enumerate().for_each(|(index, spot)| columns[spot.column].push(index));
@@ -84,7 +85,8 @@ impl Layout {
             }
         }
         column.sort_by(|&a, &b| self.spots[a].y.total_cmp(&self.spots[b].y));
-        // Spots that would overlap move as one stack: the sum of their wanted shifts, and their number.
+        // Spots that would overlap move as one stack: the sum of their wanted shifts, and their
+        // number.
         let (mut stacks, mut packed, mut end) = (Vec::<(f64, usize)>::new(), Vec::new(), 0.0);
         for &index in column.iter() {
             let Spot { y, room, .. } = self.spots[index];

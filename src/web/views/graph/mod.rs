@@ -5,10 +5,10 @@ mod layout;
 use maud::{Markup, html};
 
 use super::reach;
-use crate::model::{Component, Role, Topology, counted};
+use crate::model::{Component, Role, Topology};
 use crate::placement::NetworkCost;
 use crate::web::parts::{cores, memory, nothing};
-use crate::wording::percent;
+use crate::wording::{counted, percent};
 use layout::{BOX_HEIGHT, Layout};
 
 /// Beyond these a drawing is of no use.
@@ -35,10 +35,12 @@ pub(super) fn draw(topology: &Topology, costs: Option<&[(NetworkCost, f64)]>) ->
     let width = drawing.left(drawing.layout.columns) - GAP + MARGIN;
     let height = (drawing.layout.height + 2.0 * MARGIN).round();
     let busiest = topology.flows().map(|flow| flow.rate).fold(f64::MIN_POSITIVE, f64::max);
+    let streams = spec.streams.iter().zip(topology.flows());
     html! {
         div.graph.scroll tabindex="0" role="group" aria-label="The components and their streams" {
-            svg.fits[width <= WIDEST_SHRUNK] width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) } {
-                @for (index, (stream, flow)) in spec.streams.iter().zip(topology.flows()).enumerate() {
+            svg.fits[width <= WIDEST_SHRUNK] width=(width) height=(height)
+                viewBox={ "0 0 " (width) " " (height) } {
+                @for (index, (stream, flow)) in streams.enumerate() {
                     @let network = costs.map(|costs| costs[index].0);
                     @let (line, arrow) = drawing.stream(index, flow.to);
                     @let thickness = 1.25 + 2.75 * (flow.rate / busiest).sqrt();

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::web::address::{Address, View};
 
-pub(super) struct Action {
+pub(super) struct Button {
     /// Relative to the dashboard.
     route: String,
     body: Value,
@@ -15,7 +15,7 @@ pub(super) struct Action {
     fields: Markup,
 }
 
-impl Action {
+impl Button {
     pub fn post(route: impl Into<String>) -> Self {
         let (route, fields) = (route.into(), html! {});
         Self { route, body: json!({}), then: None, is_primary: false, fields }
@@ -40,7 +40,7 @@ impl Action {
         Self { fields, ..self }
     }
 
-    pub fn button(self, label: &str) -> Markup {
+    pub fn labelled(self, label: &str) -> Markup {
         html! {
             form.action data-key=(label) data-post=(self.route) data-body=(self.body)
                 data-then=[self.then.map(Address::of)] {
