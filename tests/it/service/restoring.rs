@@ -1,10 +1,12 @@
 //! Backups of a server that holds every kind of record: today's, and those of earlier releases.
 //!
 //! Each folder in `releases/` has a `backup`, the `racks.toml` that was on disk, and the
-//! `answers.json` that the server gave. Never edit one; add another when the records change.
+//! `answers.json` that the server gave. Never edit one; add another when the records change, by
+//! running these tests with `RACKWISE_TEST_KEEP_BACKUP` set to the new folder.
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 
@@ -123,9 +125,18 @@ fn a_backup_of_a_running_server_restores_elsewhere() {
     let server = furnished(&sandbox);
     sandbox.run("backup --data data --out backup").exits(0);
     let (backup, answers) = (sandbox.read("backup"), answers(&server));
-    let kinds = ["crew", "general", "history", "node", "plan", "rack_file", "rollout", "topology"];
-    assert_eq!(kinds_of_record(&backup), kinds.map(String::from).into());
-    assert_restores(&backup, &sandbox.read("racks.toml"), &answers);
+    let kinds = "crew departure general history node plan rack_file rollout topology";
+    assert_eq!(kinds_of_record(&backup), kinds.split(' ').map(String::from).collect());
+    let racks = sandbox.read("racks.toml");
+    assert_restores(&backup, &racks, &answers);
+
+    if let Some(folder) = std::env::var_os("RACKWISE_TEST_KEEP_BACKUP").map(PathBuf::from) {
+        fs::create_dir(&folder).unwrap();
+        let answers = serde_json::to_string(&answers).unwrap();
+        for (file, text) in [("backup", backup), ("racks.toml", racks), ("answers.json", answers)] {
+            fs::write(folder.join(file), text).unwrap();
+        }
+    }
 }
 
 #[test]

@@ -176,13 +176,19 @@ fn it_starts_from_a_real_placement_without_moving_it() {
 }
 
 #[rstest]
-#[case::one_run("", "gpu reserved 25.0% 25.0% Preemptions")]
-#[case::a_comparison("--cluster racks.toml", "gpu reserved 25.0% 25.0% Preemptions")]
-#[case::with_a_cluster_that_lacks_it("--cluster plain.toml", "gpu reserved - 25.0% Preemptions")]
-fn custom_resources_follow_memory_in_every_table(#[case] first: &str, #[case] row: &str) {
+#[case::one_run("", 1, "gpu reserved 25.0% 25.0% Preemptions")]
+#[case::a_comparison("--cluster racks.toml", 1, "gpu reserved 25.0% 25.0% Preemptions")]
+#[case::with_a_cluster_that_lacks_it("--cluster plain.toml", 0, "gpu reserved - 0.0% Preemptions")]
+fn custom_resources_follow_memory_in_every_table(
+    #[case] first: &str,
+    #[case] gpus: u32,
+    #[case] row: &str,
+) {
     let sandbox = Sandbox::new();
     let cluster = nodes("r", 1).replace("slots = 4", "slots = 4, resources = { gpu = 4 }");
-    let work = job("j", "a", "count = 1").replace("cpu = 3200", "resources = { gpu = 1 }");
+    let request =
+        if gpus > 0 { format!("resources = {{ gpu = {gpus} }}") } else { "cpu = 1".into() };
+    let work = job("j", "a", "count = 1").replace("cpu = 3200", &request);
     sandbox.write("racks.toml", cluster).write("plain.toml", nodes("r", 1));
     sandbox.write("work.toml", format!("duration = '1m'\n{work}"));
 
