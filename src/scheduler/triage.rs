@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::cells::Cells;
 use super::round::Round;
 use super::{Reason, ScheduleError};
-use crate::model::{NodeId, NodeState, Worker};
+use crate::model::{NodeId, NodeState, Status, Worker};
 use crate::placement::{Bundle, Draft, DraftWorker, Executor, Shape, Slot, obey_rules};
 
 /// A running worker that has not been ruled out yet.
@@ -25,6 +25,9 @@ impl Round<'_> {
         let mut survivors = Vec::with_capacity(self.members.len());
         for index in 0..self.members.len() {
             let running = cells.running(self.members[index].tenant);
+            if let Some(entry) = running.filter(|entry| entry.status == Status::Degraded) {
+                self.reasons.note_starts(&entry.name, Reason::Repaired);
+            }
             survivors.push(self.adopt(index, running.map_or(&[], |entry| &entry.workers))?);
         }
         for (index, survivors) in survivors.iter().enumerate() {

@@ -26,6 +26,8 @@ keywords! {
         Rollout = "rollout",
         Events = "events",
         Search = "search",
+        /// Stands for an address that cannot be read.
+        Unknown = "unknown",
     }
 }
 
@@ -76,7 +78,7 @@ pub(crate) struct Address {
 }
 
 impl Address {
-    pub(super) fn of(view: View) -> Self {
+    pub fn of(view: View) -> Self {
         Self { view, ..Self::default() }
     }
 

@@ -93,6 +93,12 @@ impl Scene {
         })
     }
 
+    /// The draining nodes that still have workers.
+    pub(super) fn undrained(&self) -> impl Iterator<Item = NodeId> {
+        let is_draining = |&id: &NodeId| self.cluster.node(id).state == NodeState::Draining;
+        self.cluster.node_ids().filter(is_draining).filter(|&id| self.workers_on(id).len() > 0)
+    }
+
     pub(super) fn worker_count(&self) -> usize {
         self.residents.iter().map(|resident| resident.entry.workers.len()).sum()
     }

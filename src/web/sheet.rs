@@ -6,7 +6,7 @@ use super::address::{Address, View, encoded};
 use super::parts::count;
 use super::scene::Scene;
 use crate::api::WorkerReport;
-use crate::model::{CpuMemory, Exclusion, NodeId, Worker};
+use crate::model::{CpuMemory, Exclusion, NodeId, Time, Worker};
 
 const ROWS_ON_A_PAGE: usize = 100;
 const ROWS_IN_A_REPORT: usize = 2000;
@@ -15,7 +15,10 @@ const ROWS_IN_A_REPORT: usize = 2000;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct NodeReading {
     pub excluded: Option<Exclusion>,
+    pub blacklisted_until: Option<Time>,
     pub measured: Option<CpuMemory>,
+    /// Whether an admin has cordoned or drained it, rather than the cluster file.
+    pub is_marked: bool,
 }
 
 /// The source of readings: agents, or a state file.

@@ -64,6 +64,7 @@ def test_a_node_is_drained_by_preview_and_apply(served, page):
     page.get_by_label("Reason").fill("new disk")
     page.get_by_role("button", name="Apply").click()
     expect(page.locator(".progress .badge")).to_have_text("done")
+    expect(page.get_by_role("main")).to_be_focused()
     assert served.call(f"/v1/nodes/{name.replace('/', '%2F')}")["worker_count"] == 0
     assert served.call("/v1/events?kind=applied")["items"][0]["why"] == "new disk"
     page.get_by_role("link", name="Racks").click()
@@ -257,3 +258,9 @@ def test_the_skip_link_moves_the_focus_and_keeps_the_typing(served, page):
     served.ask("cordon", "r01-n01")
     expect(page.get_by_role("heading", name="Nodes that take no work")).to_be_visible()
     expect(page.get_by_label("Search")).to_have_value("half a wor")
+
+
+def test_a_long_name_leaves_room_for_the_other_columns(served, page):
+    submit(served, "long-" * 24)
+    page.goto(served.url + "/?view=topologies")
+    expect(page.get_by_role("columnheader", name="Cost")).to_be_in_viewport(ratio=1)

@@ -34,6 +34,20 @@ def test_a_drain_shows_before_and_after(site, page):
     expect(page.get_by_text("Wave 1", exact=True)).to_be_visible()
 
 
+def test_a_printed_report_has_every_wave_open_and_no_table_cut_off(site, page):
+    site.run("schedule", *FILES, "--out", "now.json")
+    site.run("rebalance", *FILES, "--from", "now.json", "--drain", "r03", exits=3)
+    page.set_viewport_size({"width": 720, "height": 1000})
+    page.goto((site.folder / "report.html").as_uri())
+    is_shown = "it => it.checkVisibility()"
+    assert not page.locator(".wave table").last.evaluate(is_shown)
+
+    page.emulate_media(media="print")
+
+    assert page.locator(".wave table").last.evaluate(is_shown)
+    assert page.evaluate("document.documentElement.scrollWidth") == 720
+
+
 def test_a_simulations_lines_are_told_apart(site, page):
     site.run(
         "simulate",

@@ -65,7 +65,7 @@ pub(super) enum Command {
     ForgetAgent(drain::Forgetting),
     /// Preview any mix of changes; nothing happens until `apply`
     #[command(after_help = HELP)]
-    Plan(plan::Arguments),
+    Plan(Box<plan::Arguments>),
     /// List, watch, pause, resume or cancel changes that go in waves
     #[command(subcommand)]
     Rollout(rollout::Command),

@@ -12,15 +12,18 @@ use super::views::{self, Viewer};
 use super::world::World;
 use crate::api::{ApiError, ErrorCode, Event, Page, WorkerReport};
 use crate::front::Caller;
-use crate::model::Worker;
+use crate::model::{NodeState, Worker};
 use crate::scheduler::questions::present_shares;
 use crate::web::dashboard::{Dashboard, Visitor};
 use crate::web::{Address, Gauges, NodeReading, View};
 
 impl Gauges for Viewer<'_> {
     fn node(&self, name: &str) -> NodeReading {
+        let record = self.world.nodes.get(name);
         NodeReading {
-            excluded: self.world.nodes.get(name).and_then(|record| record.health.excluded),
+            excluded: record.and_then(|it| it.health.excluded),
+            blacklisted_until: record.and_then(|it| it.health.blacklisted_until),
+            is_marked: record.is_some_and(|it| it.mark != NodeState::Active),
             measured: self.fleet.last(name).and_then(|heard| heard.used()),
         }
     }
@@ -70,6 +73,7 @@ pub(super) fn draw(
         View::Rollout => plans::outlook(world, id).map(|it| dashboard.rollout(&it)),
         View::Events => Ok(dashboard.events(events)),
         View::Search => Ok(dashboard.search()),
+        View::Unknown => Ok(dashboard.missing("this link is mistyped; choose a view above")),
     };
     drawn.or_else(|error| match error.code {
         ErrorCode::NotFound | ErrorCode::Conflict => Ok(dashboard.missing(&error.message)),

@@ -62,13 +62,13 @@ impl Edit {
             (cordon, NodeState::Cordoned),
             (drain, NodeState::Draining),
         ];
-        caller.may_operate()?;
         if *cluster_edit
             || rebalance.is_some()
             || marks.iter().any(|(places, _)| !places.is_empty())
         {
             caller.may_administer()?;
         }
+        caller.may_operate()?;
         if *cluster_edit {
             self.confirm_cluster_edit()?;
         }

@@ -52,10 +52,11 @@ struct Seen {
 async fn view(
     State(hub): Shared,
     caller: Caller,
-    Asked(address): Asked<Address>,
+    address: Result<Asked<Address>, ApiError>,
     Asked(Seen { after }): Asked<Seen>,
 ) -> Result<impl IntoResponse, ApiError> {
     caller.may_read()?;
+    let address = address.map_or_else(|_| Address::of(View::Unknown), |Asked(address)| address);
     let mut worlds = hub.world.subscribe();
     hub.hold(Some(REFRESH_SECONDS), worlds.wait_for(|world| Some(world.revision) != after)).await;
     let (world, shared) = (hub.world(), Arc::clone(&hub));

@@ -79,8 +79,13 @@ export async function follow() {
       });
       const [html, started] = [await response.text(), performance.now()];
       signal.throwIfAborted();
+      const focused = document.activeElement;
       if (shown === undefined) arrive(html);
       else if (html !== shown) show(element("view"), html);
+      // As when a button has done its job and is gone.
+      if (!focused?.isConnected && document.activeElement === document.body) {
+        element("main").focus({ preventScroll: true });
+      }
       shown = html;
       query.set("after", response.headers.get("rackwise-revision") ?? "");
       setCutOff(false);

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::Dashboard;
 use super::button::Button;
 use crate::api::{ClusterFileStatus, RolloutState, RolloutView};
+use crate::model::NodeId;
 use crate::web::address::{Address, View};
 use crate::web::parts::{Tone, message, notice};
 use crate::web::sheet::left_out;
@@ -42,12 +43,36 @@ impl Dashboard<'_> {
                     }
                 }))
             }
+            @if status.settled { (self.stuck_drain()) }
             @if !is_shown {
                 @for rollout in status.rollouts.iter().take(MOST_LISTED) {
                     (rollout_alert(rollout))
                 }
             }
         }
+    }
+
+    /// The rollout of such a drain is done, and whoever saw only that might switch the nodes off.
+    fn stuck_drain(&self) -> Markup {
+        let nodes: Vec<NodeId> = self.scene.undrained().collect();
+        let workers = nodes.iter().map(|&id| self.scene.workers_on(id).len()).sum();
+        let named = nodes.iter().take(MOST_LISTED).map(|&id| &self.scene.cluster.node(id).name);
+        let named: Vec<&String> = named.collect();
+        let body = html! {
+            p {
+                strong { "A drain is unfinished. " } "There is nowhere else yet for "
+                (counted(workers, "worker")) " on "
+                @for (position, name) in named.iter().enumerate() {
+                    @if position > 0 { ", " }
+                    (self.sheet().node_link(name))
+                }
+                @if nodes.len() > named.len() { " and " (nodes.len() - named.len()) " more" } "."
+            }
+            @if self.may_administer() {
+                (Button::preview(json!({ "drain": named })).labelled("Show what is missing"))
+            }
+        };
+        html! { @if !nodes.is_empty() { (notice(Tone::Warning, "undrained", body)) } }
     }
 
     fn cluster_file_alerts(&self, file: &ClusterFileStatus) -> Markup {

@@ -115,6 +115,10 @@ impl Dashboard<'_> {
             };
             return notice(Tone::Warning, "stale", body);
         }
+        let only_moves = Change { rebalance: stored.change.rebalance.clone(), ..Change::default() };
+        if stored.proposal.plan.waves.is_empty() && *stored.change == only_moves {
+            return notice(Tone::Plain, "idle", html! { p { "There is nothing to apply." } });
+        }
         let why = html! {
             label {
                 "Reason" input name="why" size="28" maxlength="500" placeholder="for the history";
@@ -186,7 +190,7 @@ fn plan_list(plans: &[PlanEntry<'_>]) -> Markup {
                 td { (plan_badge(plan.is_applied, plan.is_stale)) }
                 td.prose { (plan.change) }
                 td { (moment(plan.made_at)) }
-                td.name { (plan.made_by) }
+                td { span.name { (plan.made_by) } }
                 td.figure { (plan.restarts) }
             }
         }
@@ -210,7 +214,7 @@ fn rollout_list(rollouts: &[&RolloutView]) -> Markup {
                 td { (state_badge(rollout.state)) }
                 td { (rollout.kind) }
                 td { (moment(rollout.started_at)) }
-                td.name { (rollout.started_by) }
+                td { span.name { (rollout.started_by) } }
                 td {
                     span.meter {
                         (progress_bar(rollout)) span { (rollout.waves_done) " of " (rollout.waves) }

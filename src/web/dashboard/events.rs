@@ -22,12 +22,12 @@ impl Dashboard<'_> {
                     }
                     td { (self.subject(event)) }
                     td.prose { (story(event)) }
-                    td.name { (event.actor) }
+                    td { span.name { (event.actor) } }
                 }
             }
         };
         let headings = ["When", "Kind", "Subject", "What happened", "By"].map(text_column);
-        let body = html! { section.card {
+        let body = html! { section.card.events {
             @if events.items.is_empty() { (nothing("No events.")) } @else {
                 (table(headings, rows))
             }

@@ -26,6 +26,9 @@ impl Dashboard<'_> {
             }
         };
         let map = html! {
+            @if lit.is_none() && !self.address.name.is_empty() {
+                p { "No topology is named " span.name { (self.address.name) } "." }
+            }
             @if let Some(lit) = lit {
                 p {
                     "The footprint of " (sheet.topology_link(lit.name())) " is lit. "
@@ -110,8 +113,13 @@ impl Dashboard<'_> {
             @if let Some(at) = summary.heartbeat_at { "last heard " (moment(at)) }
             @else if summary.has_agent { "not heard by this server yet" }
         };
+        let is_by_file =
+            summary.state != NodeState::Active && !summary.silent && !sheet.reading(id).is_marked;
+        let state = is_by_file.then(|| html! { (summary.state) " in the cluster file" });
         let body = html! {
-            div.about { (node::description(&sheet, id)) (facts([("Agent", Some(agent))])) }
+            div.about {
+                (node::description(&sheet, id)) (facts([("State", state), ("Agent", Some(agent))]))
+            }
             (node::tiles(&sheet, id))
             (card("Workers", node::workers(&sheet, id)))
             (self.latest_events(events))
@@ -121,7 +129,7 @@ impl Dashboard<'_> {
         self.framed(Heading { kind: "Node", badges, actions, ..Heading::new(&summary.name) }, body)
     }
 
-    /// Whatever restarts workers is previewed first.
+    /// An uncordon can restart workers for a spread, but must also be able to stop a drain at once.
     fn place_actions(&self, place: &str, nodes: &[NodeId]) -> Markup {
         let any = |wanted: &[NodeState]| {
             nodes.iter().any(|&id| wanted.contains(&self.scene.cluster.node(id).state))
@@ -131,8 +139,9 @@ impl Dashboard<'_> {
                 @if any(&[NodeState::Active]) {
                     (Button::mark("v1/cordon", place).labelled("Cordon"))
                 }
-                @if any(&[NodeState::Cordoned, NodeState::Draining]) {
-                    (Button::mark("v1/uncordon", place).labelled("Uncordon"))
+                @if nodes.iter().any(|&id| self.sheet().reading(id).is_marked) {
+                    (Button::mark("v1/uncordon", place).labelled("Uncordon now"))
+                    (Button::preview(json!({ "uncordon": [place] })).labelled("Preview an uncordon"))
                 }
                 @if any(&[NodeState::Active, NodeState::Cordoned]) {
                     (Button::preview(json!({ "drain": [place] })).primary()

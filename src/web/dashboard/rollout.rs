@@ -8,7 +8,9 @@ use super::button::Button;
 use super::{Dashboard, Heading};
 use crate::api::{RolloutState, RolloutView};
 use crate::web::address::{Address, View};
-use crate::web::parts::{Tone, badge, bar, card, facts, message, moment, table, text_column};
+use crate::web::parts::{
+    Tone, badge, bar, card, facts, message, moment, nothing, table, text_column,
+};
 use crate::web::views::map::Map;
 use crate::wording::counted;
 
@@ -90,6 +92,9 @@ impl Dashboard<'_> {
                     }
                 } @else { (progress_bar(rollout)) }
                 @if let Some(note) = &rollout.note { p { (message(note)) } }
+                @if rollout.rebalance.is_none() && !state.is_final() {
+                    (nothing("Only a rebalance can be paused. To stop a drain, uncordon its nodes."))
+                }
             }
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use maud::{Markup, html};
 
 use super::{Dashboard, Heading};
-use crate::model::NodeId;
+use crate::model::{Keyword, NodeId};
 use crate::web::parts::{card, nothing};
 use crate::web::scene::Resident;
 use crate::web::sheet::left_out;
@@ -26,7 +26,8 @@ impl Dashboard<'_> {
             let (node, machine) = (cluster.node(id), &cluster.node(id).machine);
             matches(&node.name)
                 || machine.labels.iter().any(|(key, value)| matches(&format!("{key}={value}")))
-                || node::Condition::of(&sheet, id).is_some_and(|it| it.to_string() == wanted)
+                || node.state.word() == wanted
+                || sheet.reading(id).excluded.is_some_and(|it| it.word() == wanted)
         };
         let residents: Vec<_> = self.scene.residents.iter().filter(is_resident).collect();
         let owners = self.scene.residents.iter().map(Resident::owner).filter(|it| matches(it));

@@ -43,10 +43,12 @@ impl<'a> Recorded<'a> {
 
 impl Gauges for Recorded<'_> {
     fn node(&self, name: &str) -> NodeReading {
-        let measured = self.state.nodes.get(name).and_then(|it| it.load.measured.as_ref());
+        let vitals = self.state.nodes.get(name);
         NodeReading {
             excluded: self.excluded.get(name).copied(),
-            measured: measured.map(|it| it.used),
+            blacklisted_until: vitals.and_then(|it| it.blacklisted_until),
+            measured: vitals.and_then(|it| Some(it.load.measured.as_ref()?.used)),
+            is_marked: false,
         }
     }
 }

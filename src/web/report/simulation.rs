@@ -114,7 +114,10 @@ fn plots_of_one(trial: &Trial, recording: &Recording) -> Markup {
             (plot("CPU reserved by the largest owners, %", &of_owners.collect::<Vec<_>>()))
         }
         @if let Some(first) = recording.periods.first() {
-            (nothing(&format!("Each point is the mean of the {} before it.", span(first.seconds))))
+            p.quiet {
+                "Each point is a count so far, or the mean of the " (span(first.seconds))
+                " before it."
+            }
         }
     }
 }

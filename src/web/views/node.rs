@@ -4,10 +4,10 @@ use maud::{Markup, html};
 
 use super::summary::fill_tiles;
 use crate::api::{WorkerReport, WorkerState};
-use crate::model::{Amount, CpuMemory, Exclusion, NodeId, NodeState, Worker, keywords};
+use crate::model::{Amount, CpuMemory, Exclusion, Node, NodeId, NodeState, Worker, keywords};
 use crate::placement::footprint;
 use crate::web::parts::{
-    Tone, badge, bar, cores, facts, figure_column, memory, message, meter, nothing, table,
+    Tone, badge, bar, cores, facts, figure_column, memory, message, meter, moment, nothing, table,
     text_column, tile,
 };
 use crate::web::scene::Resident;
@@ -58,7 +58,7 @@ impl Condition {
 pub(in crate::web) fn badges(sheet: &Sheet<'_>, node: NodeId) -> Markup {
     html! {
         @for condition in Condition::all_of(sheet, node) {
-            (badge(condition.tone(), condition)) " "
+            span.condition.(condition) { (badge(condition.tone(), condition)) } " "
         }
         @if Condition::of(sheet, node).is_none() { (badge(Tone::Good, NodeState::Active)) }
     }
@@ -66,11 +66,19 @@ pub(in crate::web) fn badges(sheet: &Sheet<'_>, node: NodeId) -> Markup {
 
 /// The shares of what the machine really has that were last measured in use.
 pub(super) fn load(sheet: &Sheet<'_>, id: NodeId) -> Option<CpuMemory<f64>> {
-    let machine = &sheet.scene.cluster.node(id).machine;
-    Some(sheet.reading(id).measured?.zip(machine.real(), Amount::share_of))
+    let node = Some(sheet.scene.cluster.node(id)).filter(|it| it.state != NodeState::Dead)?;
+    Some(sheet.reading(id).measured?.zip(node.machine.real(), Amount::share_of))
 }
 
 pub(in crate::web) fn tiles(sheet: &Sheet<'_>, id: NodeId) -> Markup {
+    let Node { state, machine, .. } = sheet.scene.cluster.node(id);
+    if *state == NodeState::Dead {
+        let (cpu, memory) = (cores(machine.capacity.cpu), memory(machine.capacity.memory_mb));
+        let slots = counted(machine.ports.len(), "slot");
+        return nothing(&format!(
+            "While it is dead, the cluster lacks its {cpu}, {memory} and {slots}."
+        ));
+    }
     let measured = sheet.reading(id).measured.zip(load(sheet, id));
     html! {
         dl.tiles {
@@ -85,7 +93,7 @@ pub(in crate::web) fn tiles(sheet: &Sheet<'_>, id: NodeId) -> Markup {
     }
 }
 
-/// What the cluster file says of it.
+/// What the cluster file says of it, and why it is blacklisted if it is.
 pub(in crate::web) fn description(sheet: &Sheet<'_>, id: NodeId) -> Markup {
     let cluster = &sheet.scene.cluster;
     let (node, machine) = (cluster.node(id), &cluster.node(id).machine);
@@ -94,6 +102,11 @@ pub(in crate::web) fn description(sheet: &Sheet<'_>, id: NodeId) -> Markup {
     };
     let labels = machine.labels.iter().map(|(key, value)| format!("{key}={value}"));
     let resources = machine.capacity.custom.iter().map(|(name, amount)| format!("{amount} {name}"));
+    let reading = sheet.reading(id);
+    let blacklisting = html! {
+        "for its host's drop-outs and failed launches"
+        @if let Some(until) = reading.blacklisted_until { ", until " (moment(until)) }
+    };
     facts([
         ("Rack", Some(sheet.rack_link(cluster.rack(cluster.rack_of(id)).name()))),
         ("Cell", (cluster.cells().len() > 1).then(|| html! { (cluster.cell_of(id).name) })),
@@ -101,6 +114,7 @@ pub(in crate::web) fn description(sheet: &Sheet<'_>, id: NodeId) -> Markup {
         ("Labels", chips(labels.collect())),
         ("Taints", chips(machine.taints.iter().cloned().collect())),
         ("Also offers", chips(resources.collect())),
+        ("Blacklisted", (reading.excluded == Some(Exclusion::Blacklisted)).then_some(blacklisting)),
     ])
 }
 

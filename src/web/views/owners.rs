@@ -19,7 +19,7 @@ pub(in crate::web) fn shares(sheet: &Sheet<'_>, owners: &[OwnerReport]) -> Marku
     let rows = html! {
         @for owner in shown {
             tr {
-                @if has_pools { td.name { (owner.pool) } }
+                @if has_pools { td { span.name { (owner.pool) } } }
                 td { (sheet.owner_link(&owner.owner)) }
                 td.wide { (bullet(figures(owner).map(|share| share / largest / 1.02))) }
                 @for share in figures(owner) { td.figure { (percent(share)) } }

@@ -76,16 +76,19 @@ pub(in crate::web) fn shortfalls(
     }
 }
 
-/// The racks that it touches, with the nodes that change lit.
+/// The racks that it touches, with the nodes lit that change or that it fails to drain.
 pub(in crate::web) fn maps(sheet: &Sheet<'_>, plan: &Plan, [before, after]: [&Scene; 2]) -> Markup {
     let side = |title: &str, scene: &Scene| {
         let sheet = Sheet { scene, ..*sheet };
         let lit = plan.steps().filter_map(|step| scene.cluster.node_id(&step.node));
-        let lit: BTreeSet<_> = lit.collect();
+        let stuck = after.undrained().map(|id| &after.cluster.node(id).name);
+        let lit: BTreeSet<_> =
+            lit.chain(stuck.filter_map(|name| scene.cluster.node_id(name))).collect();
         html! { div { h3 { (title) } (Map::around(&sheet, &lit).racks(&sheet)) } }
     };
     let both = html! { div.sides { (side("Before", before)) (side("After", after)) } };
-    html! { @if !plan.waves.is_empty() { (card("Nodes that change", framed(sheet, both))) } }
+    let has_lit = !plan.waves.is_empty() || after.undrained().next().is_some();
+    html! { @if has_lit { (card("Nodes affected", framed(sheet, both))) } }
 }
 
 enum Affected<'p> {
@@ -163,7 +166,8 @@ pub(in crate::web) fn waves(sheet: &Sheet<'_>, plan: &Plan, progress: Option<Pro
     let state = |position: usize, Progress { waves_done, is_running }| match position {
         _ if position < waves_done => badge(Tone::Good, "done"),
         _ if position == waves_done && is_running => badge(Tone::Busy, "under way"),
-        _ => badge(Tone::Plain, "not begun"),
+        _ if position == waves_done => badge(Tone::Warning, "interrupted"),
+        _ => badge(Tone::Plain, if is_running { "not begun" } else { "dropped" }),
     };
     let body = html! {
         @for (position, wave) in listed.iter().enumerate() {

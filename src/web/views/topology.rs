@@ -69,8 +69,8 @@ fn streams(resident: &Resident, costs: &[(NetworkCost, f64)]) -> Markup {
         @for &(stream, own @ &(network, _)) in streams.iter().take(MOST_STREAMS_LISTED) {
             @let share = if total > 0.0 { weight(own) / total } else { 0.0 };
             tr {
-                td.name { (stream.from) }
-                td.name { (stream.to) }
+                td { span.name { (stream.from) } }
+                td { span.name { (stream.to) } }
                 td { (stream.grouping) }
                 td { (reach::bar(network)) }
                 @let NetworkCost { cross_worker, cross_node, cross_rack, .. } = network;

@@ -70,6 +70,9 @@ fn the_map_shades_and_marks_each_node() {
     assert!(map.contains(r#"title="gone: dead"#));
     server
         .shows("racks", "CPU reserved 95.0%")
+        .shows("node&name=gone", "dead in the cluster file")
+        .shows("node&name=gone", "lacks its 0.01 cores, 1 MB and 1 slot")
+        .shows("node&name=n1", "Uncordon now Preview an uncordon")
         .shows("node&name=n1", "t 6701 1.9 cores 256 MB running");
 }
 
@@ -139,6 +142,10 @@ fn names_stay_text_in_every_view() {
 #[case::plan("plan&id=7", "there is no plan 7")]
 #[case::rollout("rollout&id=7", "there is no rollout 7")]
 #[case::search("search&search=zzz", "Nothing matches")]
+#[case::footprint("racks&name=t", "No topology is named t")]
+#[case::view("bogus", "Events Light/dark Nothing to show this link is mistyped")]
+#[case::colour("racks&colour=red", "this link is mistyped")]
+#[case::number("plan&id=-1", "this link is mistyped")]
 #[case::page("rack&name=west&page=99", "w1 active")]
 fn a_link_to_nothing_says_so(#[case] address: &str, #[case] wanted: &str) {
     let sandbox = Sandbox::new();
@@ -157,6 +164,7 @@ fn long_lists_are_sorted_and_paged() {
         .shows("rack&name=r", "Page 1 of 2 Next");
     server.shows("topologies", "travel a ").shows("topologies&sort=workers", "travel b ");
     server.shows("search&search=N13", "Slots in use n130");
+    server.shows("search&search=active", "Slots in use n001");
 }
 
 #[test]
@@ -176,6 +184,62 @@ fn a_rollout_lists_the_steps_to_come() {
         .shows("racks", &format!("Rollout {id} is running"))
         .shows("plan&id=1", "Wave 1 under way");
     server.call("GET", "/v1/plans/1/report").refuses("stale", "plan again");
+}
+
+#[test]
+fn a_drain_that_cannot_finish_is_told_on_every_view_and_lit_in_its_plan() {
+    let sandbox = Sandbox::new();
+    let server = Server::on(&sandbox, &racks(&[("r", "n1")]));
+    server.submit("t", &workers("t", 2));
+    server.post("/v1/drain", &json!({ "places": ["n1"] })).is(200);
+    server.settled();
+
+    let alert = "A drain is unfinished. There is nowhere else yet for 2 workers on n1";
+    server.shows("racks", alert).shows("waiting", alert);
+    server.post("/v1/plans", &json!({ "drain": ["n1"] })).is(201);
+    server.shows("plan&id=1", "t stays on draining nodes.");
+    assert!(server.markup("plan&id=1").contains(r#"title="n1: draining, CPU"#));
+}
+
+#[test]
+fn a_cordon_in_the_cluster_file_offers_no_uncordon() {
+    let sandbox = Sandbox::new();
+    let held = racks(&[("r", "n1")]).replace("name = ", "state = 'cordoned'\nname = ");
+    let server = Server::on(&sandbox, &held);
+    server.shows("node&name=n1", "cordoned in the cluster file");
+    assert!(!server.markup("node&name=n1").contains("uncordon"));
+}
+
+#[rstest]
+#[case::a_rebalance(json!({ "rebalance": {} }), "There is nothing to apply.")]
+#[case::a_drain(json!({ "drain": ["w1"] }), "Applying this plan restarts 0 workers.")]
+fn a_plan_without_steps_is_offered_only_if_it_changes_something(
+    #[case] change: serde_json::Value,
+    #[case] wanted: &str,
+) {
+    let sandbox = Sandbox::new();
+    let server = small(&sandbox);
+    server.post("/v1/plans", &change).is(201);
+    server.shows("plan&id=1", wanted);
+}
+
+#[test]
+fn a_paused_plan_shows_its_wave_as_interrupted_and_what_it_stopped_as_repaired() {
+    let sandbox = Sandbox::new();
+    let server = Server::on(&sandbox, &racks(&[("r", "n[1-2]")]));
+    server.post("/v1/cordon", &json!({ "places": ["n2"] })).is(200);
+    server.submit("t", &workers("t", 4));
+    server.post("/v1/uncordon", &json!({ "places": ["n2"] })).is(200);
+    server.enlist(&["n1", "n2"]);
+    server.settled();
+    server.post("/v1/plans", &json!({ "rebalance": { "goal": "balance", "min_gain": 0 } })).is(201);
+    let id = server.call("POST", "/v1/plans/1/apply").is(200).json()["id"].clone();
+
+    server.call("POST", &format!("/v1/rollouts/{id}/pause")).is(200);
+
+    server.shows("plan&id=1", "Wave 1 interrupted").shows("plan&id=1", "Wave 2 dropped");
+    server.obey_until(&["n1", "n2"], "/v1/topologies/t", |it| it["workers_up"] == 4);
+    server.shows("events&name=t", "starts 1: repaired");
 }
 
 #[test]
