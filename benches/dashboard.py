@@ -8,6 +8,7 @@ Run `.ci/browser` once, and then this with target/browser/bin/python.
 import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 from urllib.parse import quote
 
@@ -17,6 +18,8 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests/browser"))
 from harness import Site, launch  # noqa: E402
 
 RUNS = 5
+# Chromium keeps the cores busy for a while after it starts, and after a page closes.
+REST_SECONDS = 2
 # The second frame after the view is in the page begins once the first is painted.
 PAINTED = """new Promise(resolve => {
     const look = () => requestAnimationFrame(
@@ -45,6 +48,7 @@ def views(site: Site) -> dict[str, str]:
 
 def milliseconds(browser: Browser, url: str, screenshot: Path | None) -> float:
     page = browser.new_page(viewport={"width": 1440, "height": 900})
+    time.sleep(REST_SECONDS)
     page.goto(url, wait_until="commit")
     taken = float(page.evaluate(PAINTED))
     if screenshot:

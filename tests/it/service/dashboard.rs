@@ -44,7 +44,7 @@ fn the_page_and_its_files_are_open_and_come_under_the_policy() {
     assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"), "{policy}");
     let shell = server.call("GET", "/").text;
     let files: Vec<_> = shell.split('"').filter(|it| it.starts_with("assets/")).collect();
-    assert_eq!(files.len(), 4);
+    assert_eq!(files.len(), 9);
     files.iter().for_each(|file| _ = server.call("GET", &format!("/{file}")).is(200));
     server.call("GET", "/assets/..%2Fdashboard").is(404);
 
