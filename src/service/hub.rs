@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
+use super::clock;
 use super::desk::Desk;
 use super::fleet::Fleet;
 use super::metrics::Metrics;
@@ -14,7 +15,7 @@ use super::scenery::Scenery;
 use super::side_work::SideWork;
 use super::summons::Summons;
 use super::world::{Contact, World};
-use crate::api::{ApiError, ErrorCode};
+use crate::api::{ApiError, Change, ErrorCode};
 use crate::model::Time;
 use crate::scheduler::{Options, Snapshot};
 use crate::store::Store;
@@ -95,6 +96,15 @@ impl Hub {
             Err(_) => world.wanted().all(|entry| world.is_scheduled(entry)),
         };
         is_seen && !world.rollouts.values().any(|rollout| rollout.view.state.is_active())
+    }
+
+    /// What the plan of a change starts from; `changed` is `world` once the change is made. What it
+    /// kills still runs, so that the plan shows those workers stopping.
+    pub fn snapshot_for_plan(&self, world: &World, changed: &World, change: &Change) -> Snapshot {
+        let mut snapshot = self.snapshot(changed, clock::now());
+        let killed = change.kill.iter().filter_map(|it| Some(world.crews.get(it)?.placement(it)));
+        snapshot.running.topologies.extend(killed);
+        snapshot
     }
 
     /// What a round would start from, with what heartbeats have told. An agent that has not been

@@ -113,7 +113,7 @@ fn a_simulation_is_plotted_over_time(#[case] head: &str, #[case] share_waited: f
 
     sandbox.run("simulate --cluster racks.toml load.toml --report r.html").exits(0);
 
-    assert_shows(&sandbox, &["Submitted 2", "Figures by owner", "Each point is the mean of"]);
+    assert_shows(&sandbox, &["Submitted 2", "Figures by owner", "or the mean of"]);
     let waiting = first_line(&sandbox.read("r.html"), "Topologies");
     assert!((150..=300).contains(&waiting.len()), "{}", waiting.len());
     assert_eq!((waiting[0], waiting[waiting.len() - 1]), (1.0, 0.0));

@@ -161,7 +161,7 @@ fn write_events(out: &mut dyn Write, events: &[Event]) -> io::Result<()> {
         let message = message.lines().map(str::trim).collect::<Vec<_>>().join(" ");
         let why = why.as_ref().map(|why| format!(" (why: {why})")).unwrap_or_default();
         let line = format!(
-            "{id:>5}  {at}  {actor:<actors$}  {kind:<18}  {subject:<subjects$}  {message}{why}"
+            "{id:>5}  {at}  {actor:<actors$}  {kind:<21}  {subject:<subjects$}  {message}{why}"
         );
         write_line(out, line)?;
     }

@@ -61,10 +61,9 @@ fn ends(
     let mut trial = Edit::new(world, Author::service());
     // Whoever may read a plan may see where it leads.
     trial.make(&Caller::local(), prepared)?;
-    let [before, mut after] = [world, &trial.world].map(|it| hub.snapshot(it, clock::now()));
-    after.running = before.running.clone();
+    let mut after = hub.snapshot_for_plan(world, &trial.world, &saved.change);
     after.running = saved.plan.replay(&after).map_err(|_| ApiError::bug())?;
-    Ok([before, after])
+    Ok([hub.snapshot(world, clock::now()), after])
 }
 
 fn scene(snapshot: Snapshot) -> Scene {

@@ -11,7 +11,7 @@ use super::Edit;
 use crate::api::RolloutKind;
 use crate::model::{History, Status, Worker};
 use crate::scheduler::{Action, Eviction, Reason, Wave};
-use crate::service::world::{Crew, Move, NodeHealth, Pending, Turns, World};
+use crate::service::world::{Crew, Entry, Move, NodeHealth, Pending, Turns, World};
 use crate::wording::counted;
 
 #[derive(Default)]
@@ -151,6 +151,13 @@ impl Edit {
                 moved.insert(name.clone());
             }
             self.announce(&name, &verdict);
+            let is_caught_up =
+                |entry: &Entry| entry.placed_as.is_some() && entry.generation == verdict.generation;
+            if self.world.topologies.get(&name).is_some_and(is_caught_up)
+                && let Some(entry) = self.world.topologies.get_mut(&name)
+            {
+                entry.placed_as = None;
+            }
             let Some(crew) = self.world.crews.get_mut(&name) else { continue };
             let Verdict { generation, status, reason, moves, .. } = verdict;
             (crew.generation, crew.status, crew.reason) = (generation, status, reason);

@@ -5,7 +5,7 @@ use crate::api::{RolloutKind, RolloutState, WorkerState};
 use crate::model::{NodeState, Time};
 use crate::service::clock;
 use crate::service::fleet::Fleet;
-use crate::service::world::{Contact, Crew, Order, Ordered, World, key_of};
+use crate::service::world::{Contact, Order, Ordered, World, key_of};
 use crate::wording::counted;
 
 /// What is known of the agents: their last words, and since when this server has been listening.
@@ -37,10 +37,10 @@ impl Edit {
                 (_, None) => return self.complete(id),
                 (Some(last), Some(next)) if last / 2 < next / 2 => self.end_wave(id, next / 2),
                 _ if rest.is_some_and(|until| clock::now() < until) => return,
-                (_, Some(next)) if next % 2 == 1 && self.awaits_leavers(id, next, hearing) => {
-                    return;
-                }
-                (_, Some(next)) => self.order(id, next),
+                (_, Some(next)) => match self.ready_for(id, next, hearing) {
+                    ready if ready.is_empty() => return,
+                    ready => self.order(id, next, ready),
+                },
             }
         }
     }
@@ -49,21 +49,19 @@ impl Edit {
         self.world.crews_of(id).filter_map(|(_, crew)| Some(crew.moves().first()?.phase)).min()
     }
 
-    fn due_in(&self, id: u64, phase: usize) -> impl Iterator<Item = (&String, &Crew)> {
-        self.world
-            .crews_of(id)
-            .filter(move |(_, crew)| crew.moves().first().is_some_and(|it| it.phase == phase))
+    /// The topologies that can make their moves of this phase. One that has a worker still exiting,
+    /// and not yet overdue, starts none; the others need not wait for it.
+    fn ready_for(&self, id: u64, phase: usize, hearing: Option<Hearing<'_>>) -> Vec<String> {
+        let is_awaited = |stop| matches!(answer(&self.world, stop, hearing), Answer::Awaited);
+        let ready = self.world.crews_of(id).filter(|(_, crew)| {
+            let next = crew.moves().first().filter(|it| it.phase == phase);
+            next.is_some_and(|next| !(next.starts() && crew.leaving.iter().any(is_awaited)))
+        });
+        ready.map(|(name, _)| name.clone()).collect()
     }
 
-    /// Whether a topology of this phase has a worker that is still exiting, and not yet overdue.
-    fn awaits_leavers(&self, id: u64, phase: usize, hearing: Option<Hearing<'_>>) -> bool {
-        let mut stops = self.due_in(id, phase).flat_map(|(_, crew)| &crew.leaving);
-        stops.any(|order| matches!(answer(&self.world, order, hearing), Answer::Awaited))
-    }
-
-    /// Makes the moves of one phase, which changes what agents are assigned.
-    fn order(&mut self, id: u64, phase: usize) {
-        let due: Vec<String> = self.due_in(id, phase).map(|(name, _)| name.clone()).collect();
+    /// Makes some topologies' moves of one phase, which changes what agents are assigned.
+    fn order(&mut self, id: u64, phase: usize, due: Vec<String>) {
         let mut order =
             Order { phase, revision: self.revision(), at: clock::now(), workers: Vec::new() };
         for name in &due {

@@ -69,6 +69,7 @@ impl Edit {
                     broken_rules: Vec::new(),
                     lost_names: Vec::new(),
                     set_aside: None,
+                    placed_as: None,
                 };
                 let history = History { submitted_at: Some(clock::now()), ..History::default() };
                 self.world.topologies.put(&name, entry);
@@ -114,8 +115,9 @@ impl Edit {
         }
         let Some(entry) = self.world.topologies.get_mut(name) else { return false };
         let differs = entry.definition.topology != definition.topology;
-        entry.definition = definition;
+        let earlier = std::mem::replace(&mut entry.definition, definition);
         if differs {
+            entry.placed_as.get_or_insert(earlier);
             entry.generation += 1;
             entry.broken_rules.clear();
             if !entry.lost_names.is_empty() {
@@ -140,7 +142,7 @@ impl Edit {
         // Between a stop and the start that follows it, a topology may have no worker.
         let is_moving = |crew: &Crew| crew.pending.is_some() && !crew.leaving.is_empty();
         if self.world.crews.get(name).is_some_and(|it| !it.assigned.is_empty() || is_moving(it)) {
-            return Err(conflict(format!("`{name}` is running; kill it instead")));
+            return Err(conflict(format!("`{name}` is running, or about to; kill it instead")));
         }
         self.remove(name);
         self.note("cancelled", name, "cancelled while it waited");

@@ -124,8 +124,7 @@ fn not_yet_gone<'w>(world: &'w World, edited: &Cluster) -> BTreeSet<(&'w str, &'
     let orders = world.rollouts.values().filter_map(|rollout| rollout.order.as_ref());
     let ordered = orders.filter(|order| !order.starts()).flat_map(|order| &order.workers);
     let ordered = ordered.map(|it| (&*it.topology, &*it.node, it.port));
-    let aside = world.topologies.values().filter(|entry| entry.set_aside.is_some());
-    let aside = aside.flat_map(|entry| {
+    let aside = world.set_aside().flat_map(|entry| {
         let assigned = world.crews.get(entry.name()).into_iter().flat_map(|crew| &crew.assigned);
         assigned.map(|it| (entry.name(), &*it.worker.node, it.worker.port))
     });

@@ -82,7 +82,7 @@ impl Planner {
         if clock::now() < self.retry_at {
             return Ok(());
         }
-        for entry in self.hub.world().topologies.values().filter(|it| it.set_aside.is_some()) {
+        for entry in self.hub.world().set_aside() {
             let (name, mut trial) = (entry.name().to_owned(), World::clone(&self.hub.world()));
             mark(&mut trial, &name, None);
             if self.try_round(&trial).is_ok() {

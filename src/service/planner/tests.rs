@@ -9,8 +9,7 @@ use tokio::sync::oneshot;
 
 use super::*;
 use crate::api::{RebalanceRequest, RolloutKind, RolloutState};
-use crate::files::tokens::Grant;
-use crate::front::{Caller, Role};
+use crate::front::Caller;
 use crate::model::{NodeState, Placement, Status};
 use crate::placement::verify;
 use crate::scheduler::Options;
@@ -59,11 +58,6 @@ fn definition(name: &str, priority: u32, workers: u32, cpu: u32) -> Definition {
     Definition::read(name, Source::Toml(text.into()), None).unwrap().0
 }
 
-fn admin() -> Caller {
-    let (name, (owners, classes)) = ("admin".to_owned(), Default::default());
-    Grant { name, role: Role::Admin, owners, classes, node: None }.into()
-}
-
 struct Service {
     hub: Arc<Hub>,
     runtime: Runtime,
@@ -97,7 +91,7 @@ impl Service {
     /// In one commit, so that one round sees them all.
     fn submit<const N: usize>(&self, definitions: [Definition; N]) -> Arc<World> {
         self.edit(|edit| {
-            definitions.into_iter().try_for_each(|it| edit.submit(&admin(), it).map(drop))
+            definitions.into_iter().try_for_each(|it| edit.submit(&Caller::local(), it).map(drop))
         });
         self.settled()
     }
@@ -157,12 +151,14 @@ fn the_others_are_placed_and_the_culprits_are_told_why(
     }
 
     let world = service.submit([definition("bad", 1, 1, 10)]);
+    assert!(world.entry("bad").unwrap().placed_as.is_none());
     assert_eq!(statuses(&world, ["bad", "worse"]), [Status::Placed, Status::Unplaced]);
 }
 
 #[rstest]
 #[case::same_size(100)]
 #[case::asks_for_its_neighbours_room(200)]
+#[case::asks_for_less(10)]
 fn one_that_runs_keeps_its_workers_and_their_room_until_it_is_killed(#[case] cpu: u32) {
     let folder = tempfile::tempdir().unwrap();
     let service = Service::start(&folder, "n1", PANICKING);
@@ -172,7 +168,7 @@ fn one_that_runs_keeps_its_workers_and_their_room_until_it_is_killed(#[case] cpu
     assert_eq!(statuses(&world, names), [Status::Degraded, Status::Placed, Status::Unplaced]);
     assert!(names.iter().take(2).all(|name| launches(&world, name) == launches(&before, name)));
 
-    service.edit(|edit| edit.kill(&admin(), "bad"));
+    service.edit(|edit| edit.kill(&Caller::local(), "bad"));
     assert_eq!(statuses(&service.settled(), ["late"]), [Status::Placed]);
 }
 

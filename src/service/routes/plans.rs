@@ -17,7 +17,7 @@ use crate::scheduler::{Outcome, rebalance, reschedule};
 use crate::service::edit::{Author, DryRun, Edit, Prepared};
 use crate::service::hub::Hub;
 use crate::service::world::{Definition, Entry, Turns, World};
-use crate::service::{clock, dashboard, views};
+use crate::service::{dashboard, views};
 
 const MAX_WARNINGS: usize = 100;
 
@@ -91,13 +91,7 @@ fn outcome_of(
     changed: &World,
     prepared: &Prepared,
 ) -> Result<Outcome, ApiError> {
-    let mut snapshot = hub.snapshot(changed, clock::now());
-    // What would be killed still runs, so that the plan shows its workers stopping.
-    let killed = prepared.change.kill.iter();
-    snapshot
-        .running
-        .topologies
-        .extend(killed.filter_map(|name| Some(world.crews.get(name)?.placement(name))));
+    let snapshot = hub.snapshot_for_plan(world, changed, &prepared.change);
     let mut outcome = match &prepared.change.rebalance {
         None => reschedule(&snapshot, &hub.options)?,
         Some(request) => {

@@ -10,16 +10,20 @@ use crate::placement::footprint;
 /// What some topologies' workers take of one node.
 #[derive(Default)]
 struct Taken {
-    /// One for each topology.
-    footprints: Vec<Resources>,
+    /// For each topology: as its workers were placed, and as it is now. The larger counts.
+    footprints: Vec<[Resources; 2]>,
     ports: Vec<u16>,
     is_exclusive: bool,
 }
 
 impl World {
+    pub fn set_aside(&self) -> impl Iterator<Item = &Entry> {
+        self.topologies.values().filter(|entry| entry.set_aside.is_some())
+    }
+
     /// The cluster without what the workers of those topologies take.
     pub fn cluster_for_rounds(&self) -> Arc<Cluster> {
-        let aside = self.taken_by(self.topologies.values().filter(|it| it.set_aside.is_some()));
+        let aside = self.taken_by(self.set_aside());
         if aside.is_empty() {
             return Arc::clone(&self.cluster);
         }
@@ -37,11 +41,14 @@ impl World {
         for entry in entries {
             let planned = self.crews.get(entry.name()).into_iter().flat_map(|crew| crew.planned());
             let workers: Vec<Worker> = planned.cloned().collect();
+            let versions =
+                [entry.placed_as.as_ref().unwrap_or(&entry.definition), &entry.definition];
+            let versions = versions.map(|definition| &definition.topology);
             for here in workers.chunk_by(|one, next| one.node == next.node) {
                 let taken = by_node.entry(here[0].node.clone()).or_default();
-                taken.footprints.push(footprint(&self.cluster, entry.topology(), here).0);
+                taken.footprints.push(versions.map(|it| footprint(&self.cluster, it, here).0));
                 taken.ports.extend(here.iter().map(|worker| worker.port));
-                taken.is_exclusive |= entry.topology().spec().rules.exclusive_nodes;
+                taken.is_exclusive |= versions.iter().any(|it| it.spec().rules.exclusive_nodes);
             }
         }
         by_node
@@ -53,8 +60,9 @@ impl Taken {
     /// keep what they have, even so.
     fn withhold_from(&self, node: &mut Node, neighbours: &Self) {
         let lower = |capacity: &mut Amount, part: &dyn Fn(&Resources) -> Amount| {
+            let larger = |[placed, asked]: &[Resources; 2]| part(placed).max(part(asked));
             let [taken, kept]: [Amount; 2] =
-                [self, neighbours].map(|it| it.footprints.iter().map(part).sum());
+                [self, neighbours].map(|it| it.footprints.iter().map(larger).sum());
             *capacity = (*capacity - taken).max(kept.min(*capacity));
         };
         let machine = Arc::make_mut(&mut node.machine);

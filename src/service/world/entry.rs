@@ -123,6 +123,9 @@ pub(in crate::service) struct Entry {
     /// Why rounds go on without it. Its workers stay as they are.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub set_aside: Option<String>,
+    /// What its workers were placed for, from an update until a round has seen that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub placed_as: Option<Definition>,
 }
 
 impl Entry {

@@ -43,7 +43,7 @@ pub(super) struct World {
     pub topologies: Table<Entry>,
     pub crews: Table<Crew>,
     /// By topology: the [stops](Crew::leaving) of one that was lately removed, which the next of
-    /// its name waits for.
+    /// its name waits for. Those that are overdue go at the next removal or submission.
     pub departures: Table<Vec<Order>>,
     pub histories: Table<History>,
     pub nodes: Table<NodeRecord>,

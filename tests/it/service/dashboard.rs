@@ -184,6 +184,10 @@ fn a_rollout_lists_the_steps_to_come() {
         .shows("racks", &format!("Rollout {id} is running"))
         .shows("plan&id=1", "Wave 1 under way");
     server.call("GET", "/v1/plans/1/report").refuses("stale", "plan again");
+
+    // This one interrupts the drain, so it starts from what runs and not from where that leads.
+    server.post("/v1/plans", &json!({ "uncordon": [node] })).is(201);
+    server.shows("plan&id=2", "Workers 3 → 4");
 }
 
 #[test]

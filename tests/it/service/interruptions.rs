@@ -153,3 +153,20 @@ fn killed_workers_that_never_exit_are_waited_for_until_launch_timeout() {
     server.put("t", &workers("t", 2)).is(201);
     server.obey_until(&["n2"], "/v1/topologies/t", |it| it["workers_up"] == 2);
 }
+
+#[test]
+fn only_the_topology_itself_waits_for_its_killed_workers() {
+    let sandbox = Sandbox::new();
+    let server = lopsided(&sandbox, "");
+    server.post("/v1/cordon", &json!({ "places": ["n1"] })).is(200);
+    server.call("DELETE", "/v1/topologies/t").is(200);
+    server.settled();
+    let both = [workers("t", 2), workers("other", 1)];
+    server.post("/v1/plans", &json!({ "submit": both })).is(201);
+
+    server.call("POST", "/v1/plans/1/apply").is(200);
+
+    server.obey_until(&["n2"], "/v1/topologies/other", |it| it["workers_up"] == 1);
+    assert_eq!(server.layout("t", BOTH), [0, 0]);
+    server.obey_until(&BOTH, "/v1/topologies/t", |it| it["workers_up"] == 2);
+}
