@@ -28,9 +28,8 @@ impl Dashboard<'_> {
         };
         let headings = ["When", "Kind", "Subject", "What happened", "By"].map(text_column);
         let body = html! { section.card.events {
-            @if events.items.is_empty() { (nothing("No events.")) } @else {
-                (table(headings, rows))
-            }
+            @if events.items.is_empty() { (nothing("No events.")) }
+            @else { (table(headings, rows)) }
             nav.pager aria-label="Pages" {
                 @if *id > 0 { a href=(before(0)) { "Newest" } }
                 @if let Some(last) = events.next.as_ref().and(events.items.last()) {

@@ -77,9 +77,8 @@ impl Dashboard<'_> {
             ul.brief {
                 @for &id in nodes.iter().take(MOST_BESIDE) {
                     li {
-                        (sheet.node_link(&self.scene.cluster.node(id).name)) span {
-                            (node::badges(&sheet, id))
-                        }
+                        (sheet.node_link(&self.scene.cluster.node(id).name))
+                        span { (node::badges(&sheet, id)) }
                     }
                 }
             }

@@ -23,8 +23,7 @@ pub(super) fn plot(title: &str, lines: &[Line]) -> Markup {
         // plotters is given numbers only, so no name can get into its markup.
         @if let Ok(svg) = draw(lines) {
             div.plot role="img" aria-label=(title) { (PreEscaped(svg)) }
-        }
-        @else { (nothing("It could not be drawn.")) }
+        } @else { (nothing("It could not be drawn.")) }
         ul.legend {
             @for (index, line) in lines.iter().enumerate() {
                 li {
