@@ -1,5 +1,7 @@
 //! Changes that are carried out wave by wave.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -60,4 +62,37 @@ pub(crate) struct RolloutView {
     pub restarts_done: usize,
     /// Why it was halted, interrupted or cancelled.
     pub note: Option<String>,
+    /// What it waits for agents to do. Only the leader knows, and it is never stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub awaits: Option<Awaited>,
+}
+
+keywords! {
+    #[derive(ToSchema)]
+    pub(crate) enum AwaitedStep {
+        Stop = "stop",
+        Start = "start",
+    }
+}
+
+/// The first of the workers whose agents have yet to carry out an order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub(crate) struct Awaited {
+    pub step: AwaitedStep,
+    pub topology: String,
+    pub node: String,
+    pub port: u16,
+    /// How many there are, this one included.
+    pub workers: usize,
+}
+
+impl fmt::Display for Awaited {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { step, topology, node, port, workers } = self;
+        write!(out, "the worker of `{topology}` on {node}:{port}")?;
+        if *workers > 1 {
+            write!(out, " and {} more", workers - 1)?;
+        }
+        write!(out, " to {step}")
+    }
 }

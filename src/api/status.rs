@@ -1,5 +1,7 @@
 //! The service at a glance.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -21,6 +23,8 @@ pub(crate) struct ServiceStatus {
     pub nodes: NodeCounts,
     pub workers: usize,
     pub cluster_file: ClusterFileStatus,
+    /// By draining node: the workers that are still on it. If `settled`, they have nowhere to go.
+    pub undrained: BTreeMap<String, usize>,
     /// Set while most nodes are silent, and their workers are left where they are.
     pub repair_paused: bool,
     /// Why the last write or round failed, until one succeeds.

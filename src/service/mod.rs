@@ -1,5 +1,6 @@
 //! The long-running scheduler. See docs/architecture.md for how its parts work together.
 
+mod answers;
 mod clock;
 mod dashboard;
 mod desk;

@@ -1,9 +1,12 @@
 //! A world as the API shows it.
 
+use std::collections::BTreeMap;
+
+use super::answers::awaited;
 use super::fleet::Fleet;
 use super::hub::{Hub, Standing};
 use super::monitor::next_night;
-use super::world::{Contact, Entry, Launched, SavedPlan, World};
+use super::world::{Contact, Entry, Launched, Rollout, SavedPlan, World};
 use crate::api::*;
 use crate::model::{NodeId, NodeState, Resources, Status};
 use crate::placement::footprint;
@@ -168,6 +171,12 @@ pub(super) fn nightly(world: &World) -> Option<NightlyStatus> {
     Some(NightlyStatus { schedule, paused, next_at: next_at.filter(|_| !paused) })
 }
 
+pub(super) fn rollout(hub: &Hub, world: &World, rollout: &Rollout) -> RolloutView {
+    let hearing = hub.leading_since().ok().map(|since| (&hub.fleet, since));
+    let awaits = hearing.and_then(|hearing| awaited(world, rollout, hearing));
+    RolloutView { awaits, ..rollout.view.clone() }
+}
+
 pub(super) fn status(hub: &Hub) -> ServiceStatus {
     let world = &*hub.world();
     let (leads, leader) = match hub.standing.borrow().clone() {
@@ -196,11 +205,20 @@ pub(super) fn status(hub: &Hub) -> ServiceStatus {
             broken_rules: world.wanted().flat_map(|entry| entry.broken_rules.clone()).collect(),
             warnings: world.cluster_warnings(),
         },
+        undrained: undrained(world),
         repair_paused: world.is_repair_paused(),
         trouble,
         nightly: nightly(world),
-        rollouts: open.map(|rollout| rollout.view.clone()).collect(),
+        rollouts: open.map(|it| rollout(hub, world, it)).collect(),
     }
+}
+
+fn undrained(world: &World) -> BTreeMap<String, usize> {
+    let nodes = world.cluster.node_ids().map(|id| world.cluster.node(id));
+    let counts = nodes.filter(|node| node.state == NodeState::Draining).map(|node| {
+        (node.name.clone(), world.workers_on(&node.name).map(|(_, all)| all.len()).sum())
+    });
+    counts.filter(|&(_, workers)| workers > 0).collect()
 }
 
 fn count_topologies(world: &World) -> TopologyCounts {

@@ -14,8 +14,7 @@ use crate::cli::view::{write_line, write_section};
 use crate::cli::{Exit, output};
 use crate::client::{Client, ClientError, segment};
 use crate::model::{NodeState, Placement, Status};
-use crate::wording::counted;
-use crate::wording::some_of;
+use crate::wording::{counted, some_of};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Marking {

@@ -8,15 +8,13 @@ use ureq::http::Method;
 
 use super::service::{Service, Why, to_the_second};
 use super::wait::{Progress, Waiting};
-use crate::api::{NodeSummary, RolloutState, RolloutView, ServiceStatus, TopologyCounts};
+use crate::api::{RolloutState, RolloutView, ServiceStatus, TopologyCounts};
 use crate::cli::columns::columns;
 use crate::cli::exit::HELP;
 use crate::cli::view::write_line;
 use crate::cli::{Exit, output};
 use crate::client::{Client, ClientError};
-use crate::model::NodeState;
-use crate::wording::counted;
-use crate::wording::some_of;
+use crate::wording::{counted, some_of};
 
 #[derive(Subcommand)]
 pub(in crate::cli) enum Command {
@@ -141,13 +139,9 @@ fn aftermath(client: &Client) -> anyhow::Result<Exit> {
         let short = counted(short, "topology");
         output::note(format_args!("note: not wholly placed: {short}; see `rackwise status`"));
     }
-    let mut nodes: Vec<NodeSummary> = Vec::new();
-    if status.nodes.draining > 0 {
-        nodes = client.list("/v1/nodes", usize::MAX)?;
-        nodes.retain(|node| node.state == NodeState::Draining && node.worker_count > 0);
-    }
+    let nodes = &status.undrained;
     if !nodes.is_empty() {
-        let names = some_of(nodes.iter().map(|node| &node.name));
+        let names = some_of(nodes.keys());
         output::note_text(format_args!("note: workers are still on draining nodes: {names}"));
     }
     Ok(if short == 0 && nodes.is_empty() { Exit::Done } else { Exit::Incomplete })
@@ -160,6 +154,7 @@ pub(super) fn describe(rollout: &RolloutView) -> String {
         line += &format!(": {waves_done} of {}", counted(*waves, "wave"));
         line += &format!(", {restarts_done} of {}", counted(*restarts, "restart"));
     }
+    line.extend(rollout.awaits.iter().map(|awaited| format!("; it waits for {awaited}")));
     line.extend(rollout.note.iter().map(|note| format!("; {note}")));
     if matches!(state, RolloutState::Paused | RolloutState::Halted) {
         line += &format!("; `rackwise rollout resume {id}` carries on");

@@ -16,8 +16,7 @@ use crate::cli::Exit;
 use crate::cli::columns::columns;
 use crate::cli::view::{write_line, write_list, write_section};
 use crate::client::{Client, with_query};
-use crate::wording::counted;
-use crate::wording::some_of;
+use crate::wording::{counted, some_of};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {
@@ -88,6 +87,15 @@ fn write_service(out: &mut dyn Write, status: &ServiceStatus) -> io::Result<()> 
             "if they are really lost, run `rackwise repair resume`",
         ];
         write_list(out, "Repair is paused", lines)?;
+    }
+    if status.settled && !status.undrained.is_empty() {
+        let workers = counted(status.undrained.values().sum(), "worker");
+        let nodes = some_of(status.undrained.keys());
+        let lines = [
+            &format!("there is nowhere else yet for {workers} on {nodes}"),
+            "`rackwise plan --drain NODE` says what is missing",
+        ];
+        write_list(out, "A drain is unfinished", lines)?;
     }
     write_cluster_file(out, &status.cluster_file)?;
     write_section(out, "Rollouts", status.rollouts.iter().map(describe))

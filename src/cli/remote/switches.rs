@@ -8,8 +8,7 @@ use super::service::{Service, Why, to_the_second};
 use crate::api::{NightlyStatus, RepairResumed};
 use crate::cli::Exit;
 use crate::cli::view::write_line;
-use crate::wording::counted;
-use crate::wording::some_of;
+use crate::wording::{counted, some_of};
 
 #[derive(Subcommand)]
 pub(in crate::cli) enum Nightly {

@@ -1,25 +1,14 @@
 //! Takes a rollout on, phase by phase, as agents acknowledge what it has ordered.
 
 use super::Edit;
-use crate::api::{RolloutKind, RolloutState, WorkerState};
-use crate::model::{NodeState, Time};
+use crate::api::{RolloutKind, RolloutState};
+use crate::service::answers::{Answer, Hearing, answer};
 use crate::service::clock;
-use crate::service::fleet::Fleet;
-use crate::service::world::{Contact, Order, Ordered, World, key_of};
+use crate::service::world::{Order, key_of};
 use crate::wording::counted;
 
-/// What is known of the agents: their last words, and since when this server has been listening.
-pub(in crate::service) type Hearing<'a> = (&'a Fleet, Time);
-
-enum Answer {
-    Done,
-    Awaited,
-    Failed(String),
-}
-
 impl Edit {
-    /// Goes as far as it can without waiting. With no `hearing`, no agent has acknowledged
-    /// anything.
+    /// Goes as far as it can without waiting.
     pub fn advance(&mut self, id: u64, hearing: Option<Hearing<'_>>) {
         while let Ok(rollout) = self.world.rollout(id)
             && rollout.view.state == RolloutState::Running
@@ -29,7 +18,7 @@ impl Edit {
             // Nothing follows a round's last phase, so it need not wait for that.
             let awaited = order.filter(|_| next.is_some() || kind != RolloutKind::Round);
             match awaited.map_or(Answer::Done, |order| answer(&self.world, order, hearing)) {
-                Answer::Awaited => return,
+                Answer::Pending(_) => return,
                 Answer::Failed(why) => return self.stop_rollout(id, RolloutState::Halted, &why),
                 Answer::Done => {}
             }
@@ -52,7 +41,7 @@ impl Edit {
     /// The topologies that can make their moves of this phase. One that has a worker still exiting,
     /// and not yet overdue, starts none; the others need not wait for it.
     fn ready_for(&self, id: u64, phase: usize, hearing: Option<Hearing<'_>>) -> Vec<String> {
-        let is_awaited = |stop| matches!(answer(&self.world, stop, hearing), Answer::Awaited);
+        let is_awaited = |stop| answer(&self.world, stop, hearing).pending().is_some();
         let ready = self.world.crews_of(id).filter(|(_, crew)| {
             let next = crew.moves().first().filter(|it| it.phase == phase);
             next.is_some_and(|next| !(next.starts() && crew.leaving.iter().any(is_awaited)))
@@ -70,19 +59,12 @@ impl Edit {
             let count = pending.moves.partition_point(|it| it.phase == phase);
             let mut own = Order { workers: Vec::new(), ..order };
             for next in pending.moves.drain(..count) {
-                let (node, port) = (next.worker.node.clone(), next.worker.port);
-                let launch = if next.starts() {
-                    crew.start(next.worker, order.revision);
-                    Some(order.revision)
-                } else {
-                    crew.stop(&node, port).map(|stopped| stopped.launch)
-                };
-                own.workers.extend(launch.map(|launch| Ordered {
-                    topology: name.clone(),
-                    node,
-                    port,
-                    launch,
-                }));
+                own.workers.extend(match next.starts() {
+                    true => Some(crew.start(next.worker, order.revision).ordered(name)),
+                    false => {
+                        crew.stop(&next.worker.node, next.worker.port).map(|it| it.ordered(name))
+                    }
+                });
             }
             crew.pending = Some(pending).filter(|pending| !pending.moves.is_empty());
             order.workers.extend_from_slice(&own.workers);
@@ -131,49 +113,4 @@ impl Edit {
         self.note("rollout_done", id, format!("{restarts} in {waves}"));
         self.forget_old_rollouts();
     }
-}
-
-fn answer(world: &World, order: &Order, hearing: Option<Hearing<'_>>) -> Answer {
-    let mut awaited = None;
-    for ordered in &order.workers {
-        match answer_for(world, order, ordered, hearing.map(|(fleet, _)| fleet)) {
-            Answer::Done => {}
-            Answer::Awaited => awaited = Some(ordered),
-            failed => return failed,
-        }
-    }
-    let Some(Ordered { topology, node, port, .. }) = awaited else { return Answer::Done };
-    let since = hearing.map_or(order.at, |(_, since)| since.max(order.at));
-    if clock::now() < since + world.cluster.service().launch_timeout {
-        return Answer::Awaited;
-    }
-    let verb = if order.starts() { "start" } else { "stop" };
-    Answer::Failed(format!(
-        "the worker of `{topology}` on {node}:{port} did not {verb} within launch_timeout"
-    ))
-}
-
-fn answer_for(world: &World, order: &Order, ordered: &Ordered, fleet: Option<&Fleet>) -> Answer {
-    let Ordered { topology, node, port, launch } = ordered;
-    let cluster = &world.cluster;
-    let is_dead = cluster.node_id(node).is_none_or(|id| cluster.node(id).state == NodeState::Dead);
-    let heard = fleet.and_then(|fleet| fleet.last(node));
-    let report = heard.as_ref().and_then(|heard| heard.worker(*port, *launch));
-    let is_done = if order.starts() {
-        let mut here = world.crews.get(topology).into_iter().flat_map(|crew| crew.on_node(node));
-        if !here.any(|it| (it.worker.port, it.launch) == (*port, *launch)) {
-            return Answer::Done;
-        }
-        if is_dead {
-            return Answer::Failed(format!(
-                "{node} was lost while `{topology}` was starting there"
-            ));
-        }
-        report.is_some_and(|report| report.state == WorkerState::Running)
-    } else {
-        let knows = heard.as_ref().is_some_and(|heard| heard.heartbeat.revision >= order.revision);
-        // One that was started and stopped in the same commit was never sent to its agent.
-        is_dead || *launch == order.revision || (knows && report.is_none())
-    };
-    if is_done || world.contact(node) == Contact::NoAgent { Answer::Done } else { Answer::Awaited }
 }

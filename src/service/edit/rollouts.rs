@@ -35,6 +35,7 @@ impl Edit {
             restarts: 0,
             restarts_done: 0,
             note: None,
+            awaits: None,
         };
         let (topologies, moved, earlier_waves, planned_in, order, resting_until) =
             Default::default();

@@ -62,9 +62,9 @@ async fn list_rollouts(
 ) -> Result<Json<Page<RolloutView>>, ApiError> {
     caller.may_read()?;
     let (world, before) = (hub.world(), paging.numbered_cursor()?);
-    let views = world.rollouts.values().rev().map(|rollout| &rollout.view);
-    let views = views.filter(|view| before.is_none_or(|before| view.id < before));
-    Ok(Json(paging.page(views.cloned(), |view| view.id.to_string())))
+    let older = world.rollouts.values().rev().filter(|it| before.is_none_or(|id| it.view.id < id));
+    let views = older.map(|rollout| views::rollout(&hub, &world, rollout));
+    Ok(Json(paging.page(views, |view| view.id.to_string())))
 }
 
 /// Show how far a rollout has come
@@ -80,7 +80,8 @@ async fn get_rollout(
     Key(id): Key<u64>,
 ) -> Result<Json<RolloutView>, ApiError> {
     caller.may_read()?;
-    Ok(Json(hub.world().rollout(id)?.view.clone()))
+    let world = hub.world();
+    Ok(Json(views::rollout(&hub, &world, world.rollout(id)?)))
 }
 
 /// Pause a rebalance

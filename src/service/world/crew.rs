@@ -116,13 +116,14 @@ impl Crew {
         self.position(node, port).ok().map(|at| self.assigned.remove(at))
     }
 
-    pub fn start(&mut self, worker: Worker, launch: u64) {
+    pub fn start(&mut self, worker: Worker, launch: u64) -> &Launched {
         let position = self.position(&worker.node, worker.port);
         let launched = Launched { worker, launch, crashes: 0 };
         match position {
             Ok(at) => self.assigned[at] = launched,
             Err(at) => self.assigned.insert(at, launched),
         }
+        &self.assigned[position.unwrap_or_else(|at| at)]
     }
 
     /// Says that some workers are missing, until the next round replaces them.

@@ -6,7 +6,6 @@ use serde_json::json;
 use super::Dashboard;
 use super::button::Button;
 use crate::api::{ClusterFileStatus, RolloutState, RolloutView};
-use crate::model::NodeId;
 use crate::web::address::{Address, View};
 use crate::web::parts::{Tone, message, notice};
 use crate::web::sheet::left_out;
@@ -54,14 +53,12 @@ impl Dashboard<'_> {
 
     /// The rollout of such a drain is done, and whoever saw only that might switch the nodes off.
     fn stuck_drain(&self) -> Markup {
-        let nodes: Vec<NodeId> = self.scene.undrained().collect();
-        let workers = nodes.iter().map(|&id| self.scene.workers_on(id).len()).sum();
-        let named = nodes.iter().take(MOST_LISTED).map(|&id| &self.scene.cluster.node(id).name);
-        let named: Vec<&String> = named.collect();
+        let nodes = &self.status.undrained;
+        let named: Vec<&String> = nodes.keys().take(MOST_LISTED).collect();
         let body = html! {
             p {
                 strong { "A drain is unfinished. " } "There is nowhere else yet for "
-                (counted(workers, "worker")) " on "
+                (counted(nodes.values().sum(), "worker")) " on "
                 @for (position, name) in named.iter().enumerate() {
                     @if position > 0 { ", " }
                     (self.sheet().node_link(name))

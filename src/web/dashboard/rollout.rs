@@ -66,6 +66,8 @@ impl Dashboard<'_> {
         let steer = |verb: &str| Button::post(format!("v1/rollouts/{id}/{verb}"));
         // A round would take up again any that is not a rebalance.
         let is_steerable = rollout.rebalance.is_some() && !state.is_final();
+        let open = self.status.rollouts.iter().find(|open| open.id == id);
+        let awaited = open.and_then(|open| open.awaits.as_ref());
         html! {
             section.card.progress {
                 div.heading {
@@ -91,6 +93,9 @@ impl Dashboard<'_> {
                         }
                     }
                 } @else { (progress_bar(rollout)) }
+                @if let Some(awaited) = awaited {
+                    p { (message(&format!("It waits for {awaited}."))) }
+                }
                 @if let Some(note) = &rollout.note { p { (message(note)) } }
                 @if rollout.rebalance.is_none() && !state.is_final() {
                     (nothing("Only a rebalance can be paused. To stop a drain, uncordon its nodes."))

@@ -179,6 +179,7 @@ fn a_rollout_lists_the_steps_to_come() {
     let rollout = format!("rollout&id={id}");
     server
         .shows(&rollout, "0 of 4 waves and 1 of 4 restarts done")
+        .shows(&rollout, &format!("It waits for the worker of t on {}:", node.as_str().unwrap()))
         .shows(&rollout, "ordered 1 start t");
     server
         .shows("racks", &format!("Rollout {id} is running"))

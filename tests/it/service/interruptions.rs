@@ -141,6 +141,9 @@ fn a_topology_that_is_submitted_again_waits_for_its_killed_workers(
     }
     server.for_rounds(4, || server.beat("n2", "running"));
     assert_eq!(server.layout("t", BOTH), [0, 0]);
+    let awaited = "it waits for the worker of `t` on n1:6700 and 3 more to stop";
+    let status = sandbox.run(&format!("status --server {}", server.url)).exits(0).stdout;
+    assert!(status.contains(awaited), "{status}");
     server.obey_until(&BOTH, "/v1/topologies/t", |it| it["workers_up"] == 2);
 }
 

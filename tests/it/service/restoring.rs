@@ -15,8 +15,16 @@ use super::{Server, racks, workers};
 use crate::support::{Sandbox, repository};
 
 /// What is not stored, and so differs from one server to the next.
-const FLEETING: [&str; 7] =
-    ["revision", "version", "leader", "settled", "workers_up", "heartbeat_at", "warnings"];
+const FLEETING: [&str; 8] = [
+    "revision",
+    "version",
+    "leader",
+    "settled",
+    "workers_up",
+    "heartbeat_at",
+    "warnings",
+    "awaits",
+];
 
 fn cluster(hosts: &str) -> String {
     "[scheduling.queue]\nmax_failures = 1\n[service]\nlost_after = 3600\nlaunch_timeout = 3600\n"

@@ -46,6 +46,18 @@ fn finish(server: &Server, path: &str) -> Value {
 }
 
 #[test]
+fn a_rollout_names_the_worker_that_it_awaits() {
+    let sandbox = Sandbox::new();
+    let server = lopsided(&sandbox, "");
+    let path = start_balancing(&server);
+    let awaited = || ["step", "node", "workers"].map(|key| server.get(&path)["awaits"][key].take());
+    assert_eq!(awaited(), [json!("stop"), json!("n1"), json!(1)]);
+    reach_first_start(&server);
+    assert_eq!(awaited(), [json!("start"), json!("n2"), json!(1)]);
+    assert_eq!(finish(&server, &path).get("awaits"), None);
+}
+
+#[test]
 fn each_phase_waits_for_the_one_before_to_be_acknowledged() {
     let sandbox = Sandbox::new();
     let server = lopsided(&sandbox, "");

@@ -51,6 +51,12 @@ fn a_drain_with_nowhere_to_go_gives_3_and_stops_nothing() {
     lab.prints("drain east west --wait", 3, &["Draining 4 nodes", "1 worker of words"]);
     lab.prints("explain words", 0, &["It cannot leave a draining node"]);
     assert_eq!(lab.json("status words", 0)["status"], "placed");
+
+    let home = lab.home();
+    lab.prints("status", 0, &["A drain is unfinished", &format!("for 1 worker on {home}")]);
+    assert_eq!(lab.json("status", 0)["service"]["undrained"], json!({ home: 1 }));
+    lab.run("uncordon east west").exits(0);
+    assert_eq!(lab.json("status", 0)["service"]["undrained"], json!({}));
 }
 
 #[test]
