@@ -7,8 +7,7 @@ use serde::Serialize;
 use super::measures::{Measure, measures};
 use super::{Recording, Summary};
 use crate::model::StrategyName;
-use crate::wording::counted;
-use crate::wording::span;
+use crate::wording::{counted, span};
 
 /// One cluster, strategy and seed, and what came of them.
 #[derive(Serialize)]

@@ -30,8 +30,8 @@ pub(super) fn read(path: &Path) -> Option<Result<Loaded<Topology>, Report>> {
 }
 
 fn opens_as_toml(text: &str) -> bool {
-    let mut lines = text.lines().map(str::trim);
-    lines.find(|line| !line.is_empty() && !line.starts_with('#')).is_some_and(|line| {
+    let says_nothing = |line: &&str| line.is_empty() || line.starts_with(['#', '`', '~']);
+    text.split(['\n', '\r']).map(str::trim).find(|line| !says_nothing(line)).is_some_and(|line| {
         line.starts_with('[') || line.split_once('=').is_some_and(|(key, _)| !key.contains(':'))
     })
 }

@@ -102,6 +102,15 @@ fn one_of_our_own_topologies_needs_no_import(#[case] file: &str, #[case] text: &
 }
 
 #[rstest]
+#[case::pasted_from_a_wiki("```toml\nname = 't'\nspouts = [{ id = 's' }]\n```\n")]
+#[case::carriage_returns("# Ours.\rname = 't'\rspouts = [{ id = 's' }]\r")]
+fn one_of_our_own_that_is_badly_saved_is_not_taken_for_flux(#[case] text: &str) {
+    let sandbox = Sandbox::new();
+    let run = sandbox.write("t.toml", text).run("import topology t.toml").exits(2);
+    assert_eq!(run.stderr, sandbox.run("validate t.toml").exits(2).stderr);
+}
+
+#[rstest]
 #[case::json("t.json", r#"{ "name": "t", "spouts": [{ "id": "s", "className": "a.B" }] }"#)]
 #[case::yaml("t.txt", "name: t # a = b\nspouts: [{ id: s }]")]
 fn flux_is_imported_whatever_its_name(#[case] file: &str, #[case] text: &str) {
