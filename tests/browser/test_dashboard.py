@@ -178,6 +178,7 @@ def test_the_keyboard_reaches_the_search_and_every_node(served, page):
 
     page.keyboard.press("/")
     page.keyboard.type("FRAUD\n")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("FRAUD")
     expect(page.get_by_role("link", name="fraud-detection")).to_be_visible()
 
 
