@@ -3,7 +3,9 @@
 use std::io;
 
 use clap::{ArgAction, ValueEnum};
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::{ParseError, Targets};
+use tracing_subscriber::fmt;
+use tracing_subscriber::prelude::*;
 
 use super::output;
 
@@ -29,20 +31,31 @@ impl Logging {
     /// A process that runs on says what it does, and when; a command only warns.
     pub fn start(&self, runs_on: bool) {
         let usual = if runs_on { "warn,rackwise=info" } else { "warn" };
-        let filter = match self.verbose {
-            0 => EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new(usual)),
-            1 => EnvFilter::new("warn,rackwise=debug"),
-            _ => EnvFilter::new("warn,rackwise=trace"),
+        let wanted = match self.verbose {
+            0 => std::env::var("RUST_LOG").ok().filter(|asked| !asked.trim().is_empty()),
+            1 => Some("warn,rackwise=debug".to_owned()),
+            _ => Some("warn,rackwise=trace".to_owned()),
         };
-        let logs = tracing_subscriber::fmt()
-            .with_env_filter(filter)
+        let filter = wanted.and_then(|wanted| parse(&wanted)).or_else(|| parse(usual));
+        let logs = fmt::layer()
             .with_writer(io::stderr)
             .with_ansi(output::colour_on(&io::stderr()))
             .log_internal_errors(false);
-        match self.log_format {
-            LogFormat::Json => logs.json().flatten_event(true).init(),
-            LogFormat::Text if runs_on => logs.with_target(false).init(),
-            LogFormat::Text => logs.without_time().init(),
-        }
+        let logs = match self.log_format {
+            LogFormat::Json => logs.json().flatten_event(true).boxed(),
+            LogFormat::Text if runs_on => logs.with_target(false).boxed(),
+            LogFormat::Text => logs.without_time().boxed(),
+        };
+        tracing_subscriber::registry().with(logs).with(filter).init();
     }
+}
+
+fn parse(levels: &str) -> Option<Targets> {
+    let complain = |error: &ParseError| {
+        output::note_text(format_args!(
+            "note: RUST_LOG is ignored: {error}; write it as in `warn,rackwise=debug`"
+        ));
+    };
+    let parts = levels.split(',').map(str::trim).filter(|part| !part.is_empty());
+    parts.collect::<Vec<_>>().join(",").parse().inspect_err(complain).ok()
 }

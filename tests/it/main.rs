@@ -17,6 +17,7 @@ mod help;
 mod init;
 mod library;
 mod load;
+mod logging;
 mod manual;
 mod nimbus;
 mod placing;
