@@ -35,8 +35,21 @@ pub(crate) struct TopologySummary {
     pub worker_count: usize,
     /// How many of those are up. On a node without an agent, an assigned worker counts as up.
     pub workers_up: usize,
+    /// How many are on nodes whose agents this server has not heard. A standby hears none.
+    pub workers_unheard: usize,
     /// The stops and starts that a rollout has still to order.
     pub pending_steps: usize,
+}
+
+impl TopologySummary {
+    pub fn workers_up_in_words(&self) -> String {
+        let Self { workers_up, worker_count, workers_unheard, .. } = self;
+        match workers_unheard {
+            0 => format!("{workers_up} of {worker_count}"),
+            _ if workers_unheard == worker_count => format!("unknown, of {worker_count}"),
+            _ => format!("{workers_up} of {worker_count}, {workers_unheard} unknown"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

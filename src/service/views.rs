@@ -32,6 +32,10 @@ impl Viewer<'_> {
             Contact::NoAgent => true,
             _ => self.state_of(launched) == Some(WorkerState::Running),
         };
+        let is_unheard = |Launched { worker, .. }: &&Launched| {
+            self.world.contact(&worker.node) != Contact::NoAgent
+                && self.fleet.last(&worker.node).is_none()
+        };
         TopologySummary {
             name: spec.name.clone(),
             owner: spec.owner.clone(),
@@ -48,6 +52,7 @@ impl Viewer<'_> {
             executors: entry.topology().executors(),
             worker_count: crew.planned().len(),
             workers_up: crew.assigned.iter().filter(is_up).count(),
+            workers_unheard: crew.assigned.iter().filter(is_unheard).count(),
             pending_steps: crew.moves().len(),
         }
     }

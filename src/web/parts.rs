@@ -52,6 +52,11 @@ pub(super) fn card(title: &str, body: Markup) -> Markup {
     html! { section.card data-key=(title) { h2 { (title) } (body) } }
 }
 
+/// A card whose title is for screen readers alone.
+pub(super) fn bare_card(title: &str, body: Markup) -> Markup {
+    html! { section.card { h2.unseen { (title) } (body) } }
+}
+
 pub(super) fn nothing(text: &str) -> Markup {
     html! { p.quiet { (text) } }
 }

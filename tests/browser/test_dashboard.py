@@ -114,7 +114,26 @@ def test_a_refusal_is_shown_in_the_services_words(served, page):
     page.goto(served.url + "/?view=changes")
     page.get_by_label("Nodes, hosts or racks").fill("r01-n01, r0x")
     page.get_by_role("button", name="Preview a drain").click()
-    expect(page.get_by_role("alert")).to_contain_text("no node, host or rack is named `r0x`")
+    expect(page.get_by_role("alert")).to_contain_text("Refused: no node, host or rack is named")
+
+
+@pytest.mark.parametrize(
+    "status, body",
+    [(504, "<h1>Gateway Time-out</h1>"), (503, '{"error":{"code":"unavailable","message":"no"}}')],
+)
+def test_a_change_whose_outcome_is_unknown_is_not_called_refused(served, page, status, body):
+    page.route("**/v1/cordon*", lambda route: route.fulfill(status=status, body=body))
+    page.goto(served.url + "/?view=node&name=r01-n01")
+    page.get_by_role("button", name="Cordon").click()
+    expect(page.get_by_role("alert")).to_contain_text("may or may not have been done")
+
+
+def test_a_page_whose_script_is_kept_out_says_so(served, page):
+    page.goto(served.url)
+    expect(page.locator("#unstarted")).to_have_count(0)
+    page.route("**/assets/*.js", lambda route: route.fulfill(status=403))
+    page.reload()
+    expect(page.get_by_text("Behind a proxy, the service needs --tokens")).to_be_visible()
 
 
 @pytest.mark.parametrize("view", ["owners", "topologies", "topology&name=sly", "search&search=img"])
@@ -158,7 +177,7 @@ def test_roles_decide_what_is_offered(site, page):
 
     site.run("token", "remove", "viewer", "--tokens", "t.toml")
     expect(page.get_by_label("Token")).to_be_visible()
-    expect(page.get_by_role("main")).to_have_count(0)
+    expect(page.locator("#view")).to_be_empty()
 
 
 def test_the_keyboard_reaches_the_search_and_every_node(served, page):

@@ -162,7 +162,7 @@ pub(super) fn write_topologies(
             standing(topology),
             topology.priority.to_string(),
             topology.executors.to_string(),
-            format!("{} of {}", topology.workers_up, topology.worker_count),
+            topology.workers_up_in_words(),
         ]
     };
     let header = ["Topology", "Owner", "Status", "Priority", "Executors", "Workers up"];
@@ -199,7 +199,7 @@ pub(super) fn write_topology(out: &mut dyn Write, detail: &TopologyDetail) -> io
         format!("Owner: {owner}, priority {priority}{class}"),
         format!("Submitted: {submitted_at} by {submitted_by}; generation {generation}"),
         format!("Parallelism: {}", parallelism.join(" ")),
-        format!("Workers up: {} of {}", summary.workers_up, summary.worker_count),
+        format!("Workers up: {}", summary.workers_up_in_words()),
     ] {
         write_line(out, line)?;
     }

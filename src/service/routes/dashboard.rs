@@ -71,17 +71,32 @@ async fn view(
 }
 
 async fn events_for(hub: &Hub, address: &Address) -> Result<Page<Event>, ApiError> {
-    let given = |text: &str| Some(text.to_owned()).filter(|text| !text.is_empty());
-    let latest = Paging { cursor: None, limit: Some(LATEST_EVENTS) };
-    let (paging, kind, subject) = match address.view {
-        View::Racks => (latest, None, None),
-        View::Node | View::Topology => (latest, None, given(&address.name)),
+    let name = given(&address.name);
+    match address.view {
+        View::Racks => Ok(latest_events(hub, None).await),
+        View::Node | View::Topology => Ok(latest_events(hub, name).await),
         View::Events => {
             let cursor = (address.id > 0).then(|| address.id.to_string());
             let paging = Paging { cursor, limit: Some(EVENTS_ON_A_PAGE) };
-            (paging, given(&address.kind), given(&address.name))
+            page(hub, &paging, Filter { kind: given(&address.kind), subject: name }).await
         }
-        _ => return Ok(Page { items: Vec::new(), next: None }),
-    };
-    page(hub, &paging, Filter { kind, subject }).await
+        _ => Ok(no_events()),
+    }
+}
+
+/// The cluster matters most when the database is in trouble, so it is then drawn without these.
+async fn latest_events(hub: &Hub, subject: Option<String>) -> Page<Event> {
+    if hub.trouble.lock().store.is_some() {
+        return no_events();
+    }
+    let latest = Paging { cursor: None, limit: Some(LATEST_EVENTS) };
+    page(hub, &latest, Filter { kind: None, subject }).await.unwrap_or_else(|_| no_events())
+}
+
+fn no_events() -> Page<Event> {
+    Page { items: Vec::new(), next: None }
+}
+
+fn given(text: &str) -> Option<String> {
+    Some(text.to_owned()).filter(|text| !text.is_empty())
 }

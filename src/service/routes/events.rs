@@ -122,7 +122,8 @@ async fn stream_events(
         let event = follower.next().await?;
         Some((sse::Event::default().id(event.id.to_string()).json_data(&event), follower))
     });
-    Ok(Sse::new(stream).keep_alive(KeepAlive::default()))
+    // Without this, nginx holds the events back until its buffer is full.
+    Ok(([("x-accel-buffering", "no")], Sse::new(stream).keep_alive(KeepAlive::default())))
 }
 
 /// Reads from the store at the client's pace, so a slow one misses nothing and holds nothing up.

@@ -69,8 +69,10 @@ async function act(doing, work) {
   try {
     await work();
   } catch (error) {
-    const unsure = "The service did not answer, so this may or may not have been done. See Events.";
-    complain(error instanceof Refusal ? `Refused: ${error.message}` : unsure);
+    const refusal = error instanceof Refusal ? error : undefined;
+    const why = refusal?.message ?? "the service did not answer";
+    const unsure = `This may or may not have been done, so see Events: ${why}`;
+    complain(refusal?.isCertain ? `Refused: ${why}` : unsure);
   } finally {
     setBusy("");
   }

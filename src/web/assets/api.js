@@ -3,15 +3,19 @@
 
 const TOKEN = "rackwise-token";
 
-/** The service answered, and said no. */
+/** After these, a change may have been made all the same. A proxy's answer has no code. */
+const UNSURE_CODES = [undefined, "timeout", "unavailable", "internal"];
+
+/** The service, or a proxy before it, answered with an error. */
 export class Refusal extends Error {
   /**
    * @param {number} status
-   * @param {string} message
+   * @param {{ code?: string, message?: string }} [error]
    */
-  constructor(status, message) {
-    super(message);
+  constructor(status, error) {
+    super(error?.message ?? `HTTP status ${status}`);
     this.status = status;
+    this.isCertain = !UNSURE_CODES.includes(error?.code);
   }
 }
 
@@ -41,5 +45,5 @@ export async function call(url, options = {}) {
   const response = await fetch(url, { ...options, headers });
   if (response.ok) return response;
   const body = await response.json().catch(() => null);
-  throw new Refusal(response.status, body?.error?.message ?? `HTTP status ${response.status}`);
+  throw new Refusal(response.status, body?.error);
 }

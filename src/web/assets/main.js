@@ -49,7 +49,7 @@ function onClick(event) {
 function onSubmit(event) {
   const form = /** @type {HTMLFormElement} */ (event.target);
   event.preventDefault();
-  if (form === element("sign-in")) {
+  if (element("sign-in").contains(form)) {
     setToken(/** @type {HTMLInputElement} */ (element("token")).value);
     form.reset();
     follow();
@@ -83,5 +83,6 @@ document.addEventListener("keydown", onKey);
 document.addEventListener("focusin", readOut);
 document.addEventListener("pointerover", readOut);
 addEventListener("popstate", retrace);
+element("unstarted").remove();
 applyTheme();
 follow();

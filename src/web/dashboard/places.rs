@@ -8,7 +8,7 @@ use super::{Dashboard, Heading};
 use crate::api::{Event, NodeSummary};
 use crate::model::{NodeId, NodeState, RackId, Speller};
 use crate::web::address::{Address, View};
-use crate::web::parts::{Tone, badge, card, facts, moment, notice};
+use crate::web::parts::{Tone, badge, bare_card, card, facts, moment, notice};
 use crate::web::sheet::left_out;
 use crate::web::views::map::Map;
 use crate::web::views::{node, summary, topologies};
@@ -47,7 +47,7 @@ impl Dashboard<'_> {
             (summary::cluster(self.scene))
             div.columns {
                 div.stack {
-                    section.card aria-label="The rack map" { (map) }
+                    (bare_card("The rack map", map))
                     @if !self.scene.residents.is_empty() {
                         (card("The largest topologies", topologies::largest(&sheet, self.address)))
                     }

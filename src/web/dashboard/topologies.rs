@@ -8,7 +8,9 @@ use crate::model::Status;
 use crate::scheduler::OwnerReport;
 use crate::scheduler::questions::Explanation;
 use crate::web::address::{Address, View};
-use crate::web::parts::{Tone, badge, card, facts, message, moment, nothing, status_badge};
+use crate::web::parts::{
+    Tone, badge, bare_card, card, facts, message, moment, nothing, status_badge,
+};
 use crate::web::views::{owners, topologies, topology};
 use crate::wording::counted;
 
@@ -51,7 +53,7 @@ impl Dashboard<'_> {
                 ("Owner", Some(sheet.owner_link(&summary.owner))),
                 ("Class", summary.class.as_ref().map(|class| html! { (class) })),
                 ("Priority", Some(html! { (summary.priority) })),
-                ("Workers up", Some(html! { (summary.workers_up) " of " (summary.worker_count) })),
+                ("Workers up", Some(html! { (summary.workers_up_in_words()) })),
                 ("Submitted", Some(submitted)),
             ]))
             (topology::overview(&sheet, resident))
@@ -62,7 +64,7 @@ impl Dashboard<'_> {
     }
 
     pub fn waiting(&self) -> Markup {
-        let body = html! { section.card { (topologies::waiting(&self.sheet())) } };
+        let body = bare_card("What waits, and why", topologies::waiting(&self.sheet()));
         self.framed(Heading::new("Waiting"), body)
     }
 

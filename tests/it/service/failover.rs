@@ -6,6 +6,7 @@ use rstest::rstest;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
+use super::rollouts::SERVICE;
 use super::writers::{self, Writers, history};
 use super::{Server, eventually, racks, workers};
 use crate::postgres::Postgres;
@@ -66,6 +67,39 @@ fn a_postgres_standby_serves_reads_and_names_the_leader() {
     assert_eq!(history(&standby), history(&leader));
     standby.call("GET", "/readyz").is(200);
     standby.call("GET", "/readyz?leader=true").is(503);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_postgres_standby_does_not_take_unheard_workers_for_down() {
+    let site = Site::new(&format!("{SERVICE}{}", racks(&[("r1", "n[1-2]")])));
+    let (leader, standby) = (site.server(), site.server());
+    leader.submit("a", &(workers("a", 2) + "max_per_node = 1"));
+    let workers_up = |server: &Server| {
+        let detail = site.sandbox.run(&format!("status a --server {}", server.url)).exits(0).stdout;
+        detail.lines().find_map(|line| line.strip_prefix("Workers up: ")).unwrap().to_owned()
+    };
+    for (agents, (node, shown)) in (1..).zip([("n1", "1 of 2, 1 unknown"), ("n2", "unknown, of 2")])
+    {
+        leader.beat(node, "running");
+        standby.until("/v1/topologies/a", |it| it["workers_unheard"] == agents);
+        assert_eq!([workers_up(&leader), workers_up(&standby)], ["2 of 2", shown]);
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_dashboard_shows_the_cluster_while_postgres_is_away() {
+    let site = Site::new(&racks(&[("r1", "n[1-2]")]));
+    let server = site.server();
+    server.submit("a", &workers("a", 1));
+    drop(site.database);
+    server.until("/v1/status", |status| status["trouble"].is_string());
+    for view in ["racks", "node&name=n1", "topology&name=a"] {
+        let page = server.call("GET", &format!("/dashboard?view={view}")).is(200).text;
+        assert!(page.contains("The service is in trouble"), "{page}");
+    }
+    server.call("GET", "/dashboard?view=events").is(503);
 }
 
 #[rstest]

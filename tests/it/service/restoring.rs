@@ -15,12 +15,13 @@ use super::{Server, racks, workers};
 use crate::support::{Sandbox, repository};
 
 /// What is not stored, and so differs from one server to the next.
-const FLEETING: [&str; 8] = [
+const FLEETING: [&str; 9] = [
     "revision",
     "version",
     "leader",
     "settled",
     "workers_up",
+    "workers_unheard",
     "heartbeat_at",
     "warnings",
     "awaits",

@@ -182,6 +182,7 @@ impl Server {
     /// The events from now on. It panics if the stream is cut rather than ended.
     pub fn follow(&self) -> impl Iterator<Item = Value> + use<> {
         let response = self.http.get(format!("{}/v1/events/stream", self.url)).call().unwrap();
+        assert_eq!(response.headers()["x-accel-buffering"], "no", "a proxy would hold it back");
         let lines = BufReader::new(response.into_body().into_reader()).lines().map(Result::unwrap);
         lines.filter_map(|line| Some(line.strip_prefix("data:")?.parse().unwrap()))
     }
