@@ -139,9 +139,12 @@ enum Command {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let mut command = help::command();
-    let cli = Cli::from_arg_matches(&command.get_matches_mut())
-        .unwrap_or_else(|error| error.format(&mut command).exit());
+    // Only help and errors need the groups and examples, which are slow to put together.
+    let cli = Cli::try_parse().unwrap_or_else(|_| {
+        let mut command = help::command();
+        Cli::from_arg_matches(&command.get_matches_mut())
+            .unwrap_or_else(|error| error.format(&mut command).exit())
+    });
     cli.logging.start(matches!(cli.command, Command::Serve(_) | Command::Agent(_)));
     exit::code(match cli.command {
         Command::Schedule(arguments) => schedule::run(&arguments),

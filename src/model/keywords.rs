@@ -39,8 +39,8 @@ pub(crate) trait Keyword: Copy + Send + Sync + 'static {
 
     /// Finds the value, ignoring letter case and the difference between `-` and `_`.
     fn from_word(text: &str) -> Option<Self> {
-        let plain = |word: &str| word.trim().to_ascii_lowercase().replace('-', "_");
-        let wanted = plain(text);
-        Self::ALL.iter().copied().find(|value| plain(value.word()) == wanted)
+        let plain = |byte: u8| if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() };
+        let wanted = || text.trim().bytes().map(plain);
+        Self::ALL.iter().copied().find(|value| value.word().bytes().map(plain).eq(wanted()))
     }
 }
