@@ -22,8 +22,8 @@ RUNS = 5
 REST_SECONDS = 2
 # The second frame after the view is in the page begins once the first is painted.
 PAINTED = """new Promise(resolve => {
-    const look = () => requestAnimationFrame(
-        document.querySelector("main") ? () => requestAnimationFrame(() => resolve(performance.now())) : look);
+    const painted = () => requestAnimationFrame(() => resolve(performance.now()));
+    const look = () => requestAnimationFrame(document.getElementById("main") ? painted : look);
     look();
 })"""
 
