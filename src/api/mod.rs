@@ -1,4 +1,5 @@
-//! What goes over the wire, for the service and its clients alike. Fields are only ever added.
+//! What goes over the wire, for the service and its clients alike. Fields are only ever added,
+//! and then with a default, so that a client can still read an older server.
 
 mod agent;
 mod change;

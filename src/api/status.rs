@@ -24,6 +24,7 @@ pub(crate) struct ServiceStatus {
     pub workers: usize,
     pub cluster_file: ClusterFileStatus,
     /// By draining node: the workers that are still on it. If `settled`, they have nowhere to go.
+    #[serde(default)]
     pub undrained: BTreeMap<String, usize>,
     /// Set while most nodes are silent, and their workers are left where they are.
     pub repair_paused: bool,

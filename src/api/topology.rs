@@ -36,6 +36,7 @@ pub(crate) struct TopologySummary {
     /// How many of those are up. On a node without an agent, an assigned worker counts as up.
     pub workers_up: usize,
     /// How many are on nodes whose agents this server has not heard. A standby hears none.
+    #[serde(default)]
     pub workers_unheard: usize,
     /// The stops and starts that a rollout has still to order.
     pub pending_steps: usize,
