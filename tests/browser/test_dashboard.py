@@ -114,7 +114,8 @@ def test_a_refusal_is_shown_in_the_services_words(served, page):
     page.goto(served.url + "/?view=changes")
     page.get_by_label("Nodes, hosts or racks").fill("r01-n01, r0x")
     page.get_by_role("button", name="Preview a drain").click()
-    expect(page.get_by_role("alert")).to_contain_text("Refused: no node, host or rack is named")
+    refusal = "Refused: no node, host or rack is named `r0x`"
+    expect(page.get_by_role("alert")).to_contain_text(refusal)
 
 
 @pytest.mark.parametrize(
