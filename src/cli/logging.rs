@@ -3,6 +3,7 @@
 use std::io;
 
 use clap::{ArgAction, ValueEnum};
+use tracing::Level;
 use tracing_subscriber::filter::{ParseError, Targets};
 use tracing_subscriber::fmt;
 use tracing_subscriber::prelude::*;
@@ -30,13 +31,13 @@ enum LogFormat {
 impl Logging {
     /// A process that runs on says what it does, and when; a command only warns.
     pub fn start(&self, runs_on: bool) {
-        let usual = if runs_on { "warn,rackwise=info" } else { "warn" };
-        let wanted = match self.verbose {
-            0 => std::env::var("RUST_LOG").ok().filter(|asked| !asked.trim().is_empty()),
-            1 => Some("warn,rackwise=debug".to_owned()),
-            _ => Some("warn,rackwise=trace".to_owned()),
+        let own = |level| Targets::new().with_default(Level::WARN).with_target("rackwise", level);
+        let usual = if runs_on { Level::INFO } else { Level::WARN };
+        let filter = match self.verbose {
+            0 => levels_in_environment().unwrap_or_else(|| own(usual)),
+            1 => own(Level::DEBUG),
+            _ => own(Level::TRACE),
         };
-        let filter = wanted.and_then(|wanted| parse(&wanted)).or_else(|| parse(usual));
         let logs = fmt::layer()
             .with_writer(io::stderr)
             .with_ansi(output::colour_on(&io::stderr()))
@@ -50,7 +51,8 @@ impl Logging {
     }
 }
 
-fn parse(levels: &str) -> Option<Targets> {
+fn levels_in_environment() -> Option<Targets> {
+    let levels = std::env::var("RUST_LOG").ok().filter(|asked| !asked.trim().is_empty())?;
     let complain = |error: &ParseError| {
         output::note_text(format_args!(
             "note: RUST_LOG is ignored: {error}; write it as in `warn,rackwise=debug`"

@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub(super) use self::reading::is_fence;
 use super::hosts::host_list;
 pub(crate) use super::lookup::{Dependencies, Lookup};
 use super::{Loaded, Report};

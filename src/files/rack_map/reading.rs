@@ -245,9 +245,13 @@ impl<'r> Reading<'r> {
     }
 }
 
+/// Whether a line opens or closes a block of code in Markdown.
+pub(in crate::files) fn is_fence(line: &str) -> bool {
+    ["```", "~~~"].iter().any(|it| line.trim_start().starts_with(it))
+}
+
 /// Blanks the Markdown fences of a map that was pasted from a wiki. Lines keep their numbers.
 fn without_fences(text: String) -> String {
-    let is_fence = |line: &str| ["```", "~~~"].iter().any(|it| line.trim_start().starts_with(it));
     if !text.lines().any(is_fence) {
         return text;
     }

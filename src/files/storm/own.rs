@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::layout::is_storms;
 use crate::files::disk::read_text;
+use crate::files::rack_map::is_fence;
 use crate::files::{Diagnostic, Loaded, MAX_TOML_BYTES, Place, Report, Severity};
 use crate::files::{json, parse_topology};
 use crate::model::Topology;
@@ -30,7 +31,7 @@ pub(super) fn read(path: &Path) -> Option<Result<Loaded<Topology>, Report>> {
 }
 
 fn opens_as_toml(text: &str) -> bool {
-    let says_nothing = |line: &&str| line.is_empty() || line.starts_with(['#', '`', '~']);
+    let says_nothing = |line: &&str| line.is_empty() || line.starts_with('#') || is_fence(line);
     text.split(['\n', '\r']).map(str::trim).find(|line| !says_nothing(line)).is_some_and(|line| {
         line.starts_with('[') || line.split_once('=').is_some_and(|(key, _)| !key.contains(':'))
     })
